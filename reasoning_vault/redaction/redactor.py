@@ -1,0 +1,61 @@
+"""Runs the layers and replaces what they found."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import re2
+
+from .spans import Layer, Span, unite
+
+SHAPES = {
+    "EMAIL": r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
+    "CARD": r"\b\d(?:[ -]?\d){12,18}\b",
+    "PHONE": r"(?:\+|\(|\b)\d(?:[ ()-]{0,2}\d){9,12}\b",
+    "SECRET": r"\b(?:sk-|ghp_|AKIA)[\w-]{16,}",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Redaction:
+    texts: list[str]
+    counts: dict[str, int]
+    version: str
+
+
+class Redactor:
+    def __init__(
+        self, patterns: Mapping[str, str] | None = None, keep: Iterable[str] = (), layers: Iterable[Layer] = ()
+    ) -> None:
+        self._patterns = []
+        for kind, pattern in [*(patterns or {}).items(), *SHAPES.items()]:
+            try:
+                self._patterns.append((kind, re2.compile(pattern)))
+            except re2.error as error:
+                raise ValueError(f"The pattern for {kind} is not valid RE2.") from error
+        self._keep = {term.lower() for term in keep}
+        self._layers = list(layers)
+
+    def redact(self, texts: Sequence[str], names: Iterable[str] = (), emails: Iterable[str] = ()) -> Redaction:
+        own = [("PERSON", name) for name in names] + [("EMAIL", email) for email in emails]
+        patterns = self._patterns + [
+            (kind, re2.compile(rf"(?i)\b{re2.escape(value)}\b")) for kind, value in own if value
+        ]
+        labels: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        redacted = []
+        for text in texts:
+            spans = [Span(m.start(), m.end(), kind) for kind, pattern in patterns for m in pattern.finditer(text)]
+            spans += [span for layer in self._layers for span in layer(text)]
+            pieces, position = [], 0
+            for start, end, kind in unite(spans):
+                value = text[start:end].lower()
+                if value in self._keep:
+                    continue
+                if value not in labels:
+                    counts[kind] += 1
+                    labels[value] = f"[{kind}_{counts[kind]}]"
+                pieces += [text[position:start], labels[value]]
+                position = end
+            redacted.append("".join(pieces) + text[position:])
+        return Redaction(redacted, dict(counts), "0")
