@@ -1,8 +1,11 @@
 """Runs the layers and replaces what they found."""
 
+import pkgutil
+import tomllib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import re2
 
@@ -35,6 +38,14 @@ class Redactor:
                 raise ValueError(f"The pattern for {kind} is not valid RE2.") from error
         self._keep = {term.lower() for term in keep}
         self._layers = list(layers)
+
+    @classmethod
+    def from_file(cls, path: str | Path) -> "Redactor":
+        try:
+            config = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+            return cls(config.get("patterns"), config.get("keep", ()), map(pkgutil.resolve_name, config.get("layers", ())))
+        except (OSError, ValueError, ImportError, AttributeError) as error:
+            raise ValueError(f"{path}: {error}") from error
 
     def redact(self, texts: Sequence[str], names: Iterable[str] = (), emails: Iterable[str] = ()) -> Redaction:
         own = [("PERSON", name) for name in names] + [("EMAIL", email) for email in emails]
