@@ -1,0 +1,48 @@
+"""Request bodies: JSON in, a checked value or an error that names the field out."""
+
+import codecs
+import re
+from typing import IO, Any, TypeVar
+
+import msgspec
+from rest_framework.parsers import BaseParser
+
+from chat.errors import invalid
+
+T = TypeVar("T")
+
+MAX_NESTING = 100
+FIELD_IN_ERROR = re.compile(r"at `\$\.(.+)`$|field `(.+?)`")
+
+
+def decode(body: bytes, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8), type=shape)
+    except msgspec.ValidationError as error:
+        field = FIELD_IN_ERROR.search(str(error))
+        raise invalid(f"{error!s:.300}", param=field and f"{field[1] or field[2]:.100}") from None
+    except msgspec.DecodeError as error:
+        raise invalid(f"The body is not valid JSON. {error}") from None
+    except UnicodeDecodeError:
+        raise invalid("The body is not UTF-8 text.") from None
+    except RecursionError:
+        raise invalid(f"The body nests deeper than {MAX_NESTING} levels.") from None
+
+
+def check_nesting(value: Any, name: str) -> None:
+    """For free-form JSON, which later steps encode and walk recursively."""
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        containers = (
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
+        )
+        if not (level := [child for container in containers for child in container]):
+            return
+    raise invalid(f"`{name}` nests deeper than {MAX_NESTING} levels.", param=name)
+
+
+class JSONParser(BaseParser):
+    media_type = "*/*"  # curl's -d calls everything a form
+
+    def parse(self, stream: IO[bytes], media_type: str | None = None, parser_context: Any = None) -> Any:
+        return decode(stream.read(), object)

@@ -1,0 +1,11 @@
+"""The Celery app: `celery -A project.celery worker` and `celery -A project.celery beat`."""
+
+import os
+
+from celery import Celery
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "project.settings")
+
+app = Celery("thinkvault")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
