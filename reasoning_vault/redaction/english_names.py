@@ -1,0 +1,277 @@
+"""People's names in Latin, Greek and Cyrillic script, from word lists and the words around them.
+
+The less a word looks like a name, the more its context has to say: "Priya" needs nothing, "Mark" needs a surname or
+a word such as "ask", and "Sunshine" needs "my name is".
+"""
+
+import re
+import string
+from collections.abc import Iterator
+from functools import cache
+
+from .lexicon import (
+    COMMON_GIVEN,
+    COMMON_SURNAME,
+    EVERYDAY,
+    GIVEN,
+    GRAMMAR,
+    MAJOR_PLACE,
+    NAME,
+    PLACE,
+    PROPER,
+    SURNAME,
+    TERM,
+    WORD,
+    english,
+    traits_of,
+)
+from .name_context import INTRODUCTIONS, PARTICLES, THINGS, TITLES, Context, is_in_code
+from .shapes import CAPITAL, LETTER
+from .spans import Span
+
+_OTHER_USE = WORD | TERM | MAJOR_PLACE
+_TAIL = rf"[{LETTER}]*+(?:(?:-|'(?![sdmt]\b|ll\b|re\b|ve\b))[{LETTER}]++)*+"
+_PARTICLE = f"(?:{'|'.join(sorted(PARTICLES))})"
+_RUN = re.compile(
+    rf"[{CAPITAL}](?<![{LETTER}\d_].){_TAIL}"
+    rf"(?:(?:(?<![{LETTER}]{{2}})\. ?| (?:{_PARTICLE}[ -]){{0,2}})[{CAPITAL}]{_TAIL}){{0,11}}+"
+)
+_WORD = re.compile(rf"[{LETTER}]{_TAIL}")
+_NEXT_WORD = re.compile(rf"(?: [a-z]\.?(?= ))? (?:{_PARTICLE} ){{0,2}}([{LETTER}]{_TAIL})(?![\d_(@])")
+_NAME_CASE = re.compile(r"(?:(?:Ma?c|D[aeiu]|L[ae]|Van|Fitz|[ODL]')?[^\W\d][^A-Z'-]*(?:['-]|$))+")
+_SYLLABLE = (
+    r"(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:ang|ong|an|ao|ai)|eng|ing|[eiu]n|[eu]i|[oi]u|[iu]e|uo|[aeiou])"
+)
+_PINYIN_SURNAME = (
+    "(?:wang|li|zhang|liu|chen|yang|huang|zhao|wu|zhou|xu|sun|ma|zhu|hu|guo|lin|gao|luo|zheng|liang|xie|song|tang|han"
+    "|feng|deng|cao|peng|zeng|xiao|tian|dong|pan|yuan|cai|jiang|yu|du|ye|cheng|wei|su|lu|ding|ren|yao|shen|tan)"
+)
+_PINYIN = re.compile(rf"{_PINYIN_SURNAME} (?:{_SYLLABLE}){{1,2}}|(?:{_SYLLABLE}){{1,2}} {_PINYIN_SURNAME}")
+_SEPARATORS = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+_NOT_LATIN = re.compile("[\u2000-\uffff]+")
+
+
+def _traits(word: str) -> int:
+    """As the lists have it, but acronyms and CamelCase are terms, and Anne-Marie is what Anne is."""
+    traits = traits_of(word)
+    if not traits and "-" in word:
+        parts = [traits_of(part) for part in word.split("-")]
+        traits = (
+            WORD if all(part & EVERYDAY for part in parts) or parts[-1] & (EVERYDAY | NAME) == EVERYDAY else parts[0]
+        )
+    if not word[1:].islower() and not word.isupper() and not _NAME_CASE.fullmatch(word):
+        return TERM
+    return traits
+
+
+def _could_be_name(traits: int) -> bool:
+    return not traits & GRAMMAR and bool(traits & NAME or not traits & _OTHER_USE)
+
+
+def _is_full_name(words: list[str], traits: list[int], context: Context) -> bool:
+    first, last = traits[0], traits[-1]
+    if first & COMMON_GIVEN and last & COMMON_SURNAME:
+        return True
+    if words[0].isupper() and words[-1].isupper():
+        return bool(first & GIVEN and not first & _OTHER_USE and len(words[0]) > 2) or context.says_person
+    if first & GIVEN and not first & _OTHER_USE:
+        return not context.names_thing or bool(first & COMMON_GIVEN and not context.has_article)
+    if context.names_thing:
+        return False
+    if context.says_person or _PINYIN.fullmatch(" ".join(words).lower()):
+        return True
+    if any(not word & (_OTHER_USE | PROPER) for word in traits):
+        return (
+            any(word & NAME and not word & EVERYDAY for word in traits)
+            or bool(first & GIVEN)
+            or not context.is_technical
+        )
+    if context.has_article:
+        return False
+    return bool(first & GIVEN and last & SURNAME and (first & COMMON_GIVEN or not first & last & EVERYDAY))
+
+
+def _is_lone_name(word: str, traits: int, context: Context) -> bool:
+    if len(word) < 2 or context.names_thing or (context.has_article and traits & _OTHER_USE):
+        return False
+    if word.isupper():
+        return len(word) > 3 and traits & (COMMON_GIVEN | _OTHER_USE) == COMMON_GIVEN
+    if traits & (TERM | MAJOR_PLACE):
+        return bool(traits & GIVEN) and context.says_person and not context.is_technical and not context.says_place
+    if traits & WORD:
+        if not traits & (COMMON_GIVEN | COMMON_SURNAME) and traits & EVERYDAY:
+            return context.says_person and not context.opens_sentence
+        if traits & COMMON_GIVEN and not traits & EVERYDAY:
+            return True
+        return context.says_person or (bool(traits & COMMON_GIVEN) and not context.opens_sentence)
+    if traits & COMMON_GIVEN:
+        return not (traits & PLACE and context.says_place)
+    if context.says_place:
+        return False
+    if traits & NAME and not traits & PLACE:
+        return context.says_person or (len(word) > 2 and not (context.has_article and context.is_technical))
+    if traits & (PLACE | PROPER):
+        return context.says_person or bool(traits & GIVEN)
+    return not context.is_technical and (context.says_person or (len(word) > 3 and not context.has_article))
+
+
+def _stretches(text: str, run: re.Match[str]) -> Iterator[list[re.Match[str]]]:
+    """Split a run of capitalised words at those that cannot be part of a name."""
+    stretch: list[re.Match[str]] = []
+    for word in _WORD.finditer(text, *run.span()):
+        if word[0] in PARTICLES:
+            continue
+        traits = _traits(word[0])
+        previous = _traits(stretch[-1][0]) if stretch else WORD
+        # After a given name or a middle initial, nearly any word is a surname.
+        is_surname = previous & (GIVEN | _OTHER_USE) == GIVEN or (len(stretch) > 1 and len(stretch[-1][0]) == 1)
+        if word[0].lower() in TITLES or word[0].lower() in THINGS and not traits & SURNAME:
+            belongs = False
+        elif len(word[0]) == 1:
+            belongs = bool(stretch) or text.startswith(".", word.end())
+        elif not stretch:
+            belongs = _could_be_name(traits) or word[0] in ("Will", "May")
+        else:
+            belongs = _could_be_name(traits) or (is_surname and not traits & GRAMMAR and not word[0].isupper())
+        if belongs:
+            stretch.append(word)
+        elif stretch:
+            yield stretch
+            stretch = []
+    if stretch:
+        yield stretch
+
+
+def _judge(text: str, stretch: list[re.Match[str]]) -> Span | None:
+    while stretch and len(stretch[-1][0]) == 1 and (stretch[-1][0] == "I" or len(stretch) == 1):
+        stretch.pop()
+    full = [word[0] for word in stretch if len(word[0]) > 1]
+    if not full:
+        return None
+    start, end = stretch[0].start(), stretch[-1].end()
+    context, traits = Context(text, start, end), [_traits(word) for word in full]
+    if len(full) > 1:
+        phrase = traits_of(text[start:end])
+        is_public = phrase & (MAJOR_PLACE | TERM) or (phrase & PLACE and not context.says_person)
+        has_initial = len(full) < len(stretch) and not context.names_thing
+        found = not is_public and (has_initial or _is_full_name(full, traits, context))
+    elif len(stretch) > 1 and len(stretch[0][0]) == 1 and traits[0] & (SURNAME | TERM | MAJOR_PLACE) == SURNAME:
+        found = bool(traits[0] & COMMON_SURNAME or not traits[0] & EVERYDAY)
+    else:
+        found = not is_in_code(text, start, end) and _is_lone_name(full[0], traits[0], context)
+    return Span(start, end, "PERSON") if found else None
+
+
+def _capitalised_names(text: str) -> Iterator[Span]:
+    listed = english()
+    for run in _RUN.finditer(text):
+        traits = listed.get(run[0].lower(), 0)
+        if traits & GRAMMAR or (traits & _OTHER_USE and not traits & NAME) or len(run[0]) == 1:
+            continue
+        for stretch in _stretches(text, run):
+            if span := _judge(text, stretch):
+                yield span
+
+
+def _with_surnames(text: str, end: int, *, capitals: bool) -> int:
+    for _ in range(2):
+        if not (word := _NEXT_WORD.match(text, end)) or word[1][0].isupper() != capitals:
+            break
+        traits = _traits(word[1])
+        is_surname = not traits & (WORD | TERM) or traits & COMMON_SURNAME or (traits & NAME and not traits & EVERYDAY)
+        if traits & GRAMMAR or not (is_surname or capitals):
+            break
+        end = word.end()
+    return end
+
+
+def _introduced_names(text: str) -> Iterator[Span]:
+    for start, _, strength in INTRODUCTIONS(text):
+        if not (word := _WORD.match(text, start)) or word[0].lower() in TITLES:
+            continue
+        traits, capitals = _traits(word[0]), word[0][0].isupper()
+        end = _with_surnames(text, word.end(), capitals=capitals)
+        is_name = traits & COMMON_GIVEN and not traits & (TERM | MAJOR_PLACE)
+        if strength == "CERTAIN":
+            found = (
+                capitals
+                or _could_be_name(traits)
+                and (traits & (COMMON_GIVEN | COMMON_SURNAME) or not traits & EVERYDAY)
+            )
+        elif capitals:
+            continue
+        else:
+            found = (is_name and (strength == "LIKELY" or end > word.end() or not traits & EVERYDAY)) or (
+                not traits & (_OTHER_USE | PROPER)
+                and len(word[0]) > 2
+                and (traits & NAME or (strength == "LIKELY" and not Context(text, start, end).is_technical))
+            )
+        is_grammar = traits & GRAMMAR and word[0] != "Will"
+        if found and not is_grammar and not is_in_code(text, start, end):
+            yield Span(start, end, "PERSON")
+
+
+@cache
+def _lower_case_openers() -> frozenset[bytes]:
+    return frozenset(
+        word.encode()
+        for word, traits in english().items()
+        if not traits & (GRAMMAR | TERM)
+        and (
+            traits & COMMON_GIVEN
+            or (traits & (GIVEN | _OTHER_USE) == GIVEN and len(word) > 2)
+            or re.fullmatch(_PINYIN_SURNAME, word)
+        )
+    )
+
+
+def _lower_case_names(text: str) -> Iterator[Span]:
+    latin = text if text.isascii() else _NOT_LATIN.sub(" ", text)
+    tokens = set(latin.encode().translate(_SEPARATORS).split())
+    openers = {token.decode() for token in tokens & _lower_case_openers()}
+    if not text.isascii():
+        accented = (token.decode() for token in tokens if not token.isascii())
+        openers.update(word for word in accented if word.islower() and traits_of(word) & (GIVEN | _OTHER_USE) == GIVEN)
+    for opener in openers:
+        start = -1
+        while (start := text.find(opener, start + 1)) >= 0:
+            word = _WORD.match(text, start)
+            if word and word[0] == opener and not (start and _WORD.match(text[start - 1])):
+                if end := _lower_case_name_end(text, word):
+                    yield Span(start, end, "PERSON")
+
+
+def _lower_case_name_end(text: str, word: re.Match[str]) -> int | None:
+    traits, (start, end) = traits_of(word[0]), word.span()
+    following = _NEXT_WORD.match(text, end)
+    surname = traits_of(following[1]) if following and following[1].islower() else GRAMMAR
+    if following and not surname & EVERYDAY and _PINYIN.fullmatch(text, start, following.end()):
+        return following.end()
+    if traits & _OTHER_USE:
+        is_surname = surname & (SURNAME | _OTHER_USE) == SURNAME or (
+            surname & COMMON_SURNAME and not traits & surname & EVERYDAY
+        )
+        is_pair = traits & COMMON_GIVEN and not surname & GRAMMAR and (is_surname or not (surname or traits & EVERYDAY))
+        found = is_pair or (
+            traits & COMMON_GIVEN and not traits & (EVERYDAY | MAJOR_PLACE) and Context(text, start, end).says_person
+        )
+    elif not traits & GIVEN:
+        found = False
+    else:
+        context = Context(text, start, end)
+        found = (
+            (traits & COMMON_GIVEN and len(word[0]) > 2 and not (traits & PLACE and context.says_place))
+            or surname & (SURNAME | EVERYDAY) == SURNAME
+            or context.says_person
+            or (len(word[0]) > 4 and not traits & PLACE and not context.has_article and not context.is_technical)
+        )
+    end = _with_surnames(text, end, capitals=False)
+    if found and not is_in_code(text, start, end) and not traits_of(text[start:end]) & (TERM | MAJOR_PLACE):
+        return end
+    return None
+
+
+def find_english_names(text: str) -> Iterator[Span]:
+    yield from _capitalised_names(text)
+    yield from _introduced_names(text)
+    yield from _lower_case_names(text)
