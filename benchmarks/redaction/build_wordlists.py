@@ -19,6 +19,8 @@ from faker.providers.person.zh_CN import Provider as ChineseNames
 
 from reasoning_vault.redaction.lexicon import WORDLISTS, plain
 
+# English text often names their smaller cities too.
+MUCH_MENTIONED_COUNTRIES = ("US", "GB", "CA", "AU", "IT")
 RARE_SURNAMES = (
     "肖付闫覃岳涂苟柴牟邝麦佟冼卞仝芦迟苑原战逯邸荆盖兰代区亓朴楚晋海荀"
     "帅况商门来初丛鞠隋栗官揭蔺鹿辜粟湛练敖阚郜南谌奉宿茹刁慕言楼沙"
@@ -95,7 +97,11 @@ def write_english(scowl_folder: Path, cspell_folder: Path) -> None:
         "major-places",
         [region["name"] for region in regions]
         + [country["capital"] for country in world.get_countries().values()]
-        + [city["name"] for city in cities if city["population"] >= 500_000],
+        + [
+            city["name"]
+            for city in cities
+            if city["population"] >= (300_000 if city["countrycode"] in MUCH_MENTIONED_COUNTRIES else 500_000)
+        ],
     )
 
 
@@ -103,6 +109,7 @@ def write_chinese() -> None:
     """For each character of a name, the natural logarithms of its share in names and of that over its share in text."""
     surnames = Counter(dict(ChineseNames.last_names))
     surnames.update(dict.fromkeys(set(RARE_SURNAMES) - set(surnames), surnames.total() / 20_000))
+    surnames.update(dict.fromkeys("于肖付闫", surnames.total() / 300))  # Common, though Faker has them as rare.
     in_text: Counter[str] = Counter()
     given: Counter[str] = Counter()
     for line in (files("jieba") / "dict.txt").read_text(encoding="utf-8").splitlines():

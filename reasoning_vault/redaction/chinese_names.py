@@ -16,15 +16,19 @@ from .shapes import HAN
 from .spans import Span
 
 _WORDS_IN_CORPUS = math.log(60_000_000)
-_PRIOR = {1: -6.0, 2: -5.0}  # That a word is a name, by the length of the given name.
+_PRIOR = {1: -5.5, 2: -3.5}  # That a word is a name, by the length of the given name.
 _UNSEEN = -12.0
 _LEAST_LIKENESS = -1.0
 _COMPOUND_SURNAMES = (
     "欧阳|司马|上官|诸葛|司徒|皇甫|令狐|慕容|夏侯|尉迟|公孙|长孙|宇文|端木|轩辕|南宫|独孤|闻人|申屠|呼延|东方|西门"
 )
 _NOT_IN_NAMES = frozenset(
-    "的了是在和与及或吗呢吧啊呀么们这那我你他她它说把被给就都也还很等个不没要让跟对到从去市县省区镇"
+    "的了是在和与及或吗呢吧啊呀么们这那我你他她它说把被给就都也还很等个不没要让跟对到从去于将市县省区镇"
 )
+_WORDS_AND_GIVEN_NAMES = vocabulary(
+    "建国 建军 建华 建设 国庆 国强 红梅 玉兰 桂花 兰花 雪梅 海燕 文明 光明 胜利 卫东 爱国 向阳 永远 和平 成功 振兴 春花 阳光"
+)
+_ENDS_OF_PLACES = "口港界庄山堡城河湖寺庙宫楼牌岛桥阁堂族汇"
 _TITLES = (
     "先生|女士|小姐|太太|老师|教授|医生|大夫|律师|经理|主任|老板|同学|师傅|阿姨|叔叔|奶奶|爷爷|博士|护士|警官|同志"
     "|总监|[局处科校院部队组厂所县市]长|书记|会计|教练|主管|秘书"
@@ -35,7 +39,7 @@ _CUES_BEFORE = (
         4.0,
         "(?:我是|客户|用户|患者|病人|同事|朋友|同学|员工|学生|老师|经理|医生|律师|记者|[原被]告人?|[甲乙]方|房东|租客|本人"
         "|儿子|女儿|老公|老婆|妻子|丈夫|[父母]亲|[爸妈哥姐弟妹]|孩子|室友|主任|总监|[局处校院部市]长|书记|教授|尊敬的|亲爱的"
-        "|作者|乘客|业主|联系|告诉|通知|提醒|感谢|谢谢|转告|麻烦|@|叫)[是:]? ?",
+        "|作者|乘客|业主|联系|告诉|通知|提醒|感谢|谢谢|转告|任命|[伤死]者|问问|麻烦|@|叫)[是:]? ?",
     ),
     (1.5, "[给找和跟与请让由问帮替向同对是及、]"),
     (1.0, f"[^{HAN}]|^"),
@@ -47,10 +51,11 @@ _CUES_AFTER = (
     ),
     (2.0, "说|表示|认为|告诉|提到|负责|[今昨明][天晚年]|已经|刚|住|等人|同意|那边|、"),
     (1.0, f"[^{HAN}]|$|[的和与跟在是把也要]"),
-    (-6.0, "[省市县区镇乡村路街]|公司|集团|大学|定理|公式|算法|大[道厦街]|小区|广场|花园|银行|酒店|医院|科技"),
+    (-6.0, "[省市县区镇乡村路街]|公司|集团|大学|大[道厦街]|小区|广场|花园|银行|酒店|医院|科技"),
 )
 _BEFORE = re.compile("(?:" + "|".join(f"({cue})" for _, cue in _CUES_BEFORE) + r")\Z")
 _AFTER = re.compile("|".join(f"({cue})" for _, cue in _CUES_AFTER))
+_EPONYM = re.compile(".{2,3}(?:定理|定律|公式|算法|变换|分布|消元|不等式|方程|级数)|李代数|.氏")
 _FOREIGN = re.compile(rf"(?<=[{HAN}])[·•・](?=[{HAN}])")
 _FOREIGN_CHARACTERS = frozenset(
     "阿埃艾爱安昂奥巴芭白拜班邦保鲍贝本比彼毕宾波伯勃博卜布查茨达戴黛丹道德登迪蒂丁东杜顿多厄恩尔法凡菲费芬夫弗福佛盖甘冈"
@@ -59,7 +64,6 @@ _FOREIGN_CHARACTERS = frozenset(
     "森沙莎珊尚什施史士舒丝司思斯松苏索塔泰坦汤唐特提廷图吐托瓦万旺威韦维温文沃乌伍西希锡夏肖谢辛欣休逊雅亚娅扬耶叶伊依易"
     "因英尤约泽扎詹珍芝朱兹佐买木提力"
 )
-_NOT_NICKNAMES = vocabulary("小米 小康 老牛 老马识途 小麦 小雪 小雨 老家 小时 小白 阿里 小金 小云 老高 小林制药")
 
 
 class _Character(NamedTuple):
@@ -70,6 +74,12 @@ class _Character(NamedTuple):
 @cache
 def _characters(name: str) -> dict[str, _Character]:
     return {row[0]: _Character(float(row[1]), float(row[2])) for row in map(str.split, entries(name))}
+
+
+@cache
+def _not_names() -> frozenset[str]:
+    """Ordinary words that jieba tags as people, or that look like a name."""
+    return frozenset(entries("chinese-ordinary-words"))
 
 
 @cache
@@ -93,15 +103,22 @@ def _familiar() -> re.Pattern[str]:
 
 @lru_cache(maxsize=50_000)
 def _word_score(word: str) -> float:
-    frequency: int = jieba().suggest_freq(word)
-    surname = _characters("chinese-surnames").get(word[0])
-    score = math.log(frequency) - _WORDS_IN_CORPUS
-    # jieba lists people as words, and counts a surname's uses in names as uses of a word.
-    if surname and len(word) == 1:
+    """How probable the word is as something other than a name. jieba's frequencies include its uses as one."""
+    score = math.log(jieba().suggest_freq(word)) - _WORDS_IN_CORPUS
+    if not (surname := _characters("chinese-surnames").get(word[0])):
+        return score
+    if word in _not_names() or (len(word) > 1 and jieba().tag(word, False)[0][1] == "ns"):
+        return max(score, -11.0)
+    if len(word) == 1:
         return score - min(3.0, max(0.0, surname.likeness - 2))
-    if surname and jieba().tag(word, False)[0][1].startswith("nr"):
-        return score - (8 if len(word) > 2 else 2 if surname.likeness > 3 and frequency < 200 else 0)
-    return score
+    if len(word) > 3 or word[-1] in _ENDS_OF_PLACES or jieba().tag(word, False)[0][1] not in ("nr", "nrfg", "t"):
+        return score
+    # The tag for people is on many ordinary words too, so the characters have to agree with it.
+    given = _characters("chinese-given-names")
+    likeness = surname.likeness + sum(given[character].likeness for character in word[1:] if character in given)
+    if len(word) == 3:
+        return -30.0 if likeness > 1 and surname.likeness > 0.8 else score - 4
+    return min(score, -17.0) if likeness > 5.5 and surname.likeness > 3 else score
 
 
 def _as_words(text: str) -> float:
@@ -127,12 +144,15 @@ def _readings(text: str, start: int) -> Iterator[tuple[int, float]]:
                 break
             given = given_names.get(character) or _Character(_UNSEEN, -1.0)
             score, likeness = score + given.share, likeness + given.likeness
-            if likeness > _LEAST_LIKENESS:
-                yield end + length, score + _PRIOR[length]
+            if length == 2 and text[end : end + 2] in _WORDS_AND_GIVEN_NAMES:
+                score += 3
+            if likeness > _LEAST_LIKENESS and text[start : end + length] not in _not_names():
+                # A last character that is usually a word, such as 发 or 问, more often starts what follows.
+                yield end + length, score + _PRIOR[length] + min(0.0, given.likeness) / 2
 
 
 def _best_name(text: str, start: int) -> tuple[float, int, int] | None:
-    if not (readings := list(_readings(text, start))):
+    if not (readings := list(_readings(text, start))) or _EPONYM.match(text, start):
         return None
     left, right = max(0, start - 3), start + 7
     gain = _as_words(text[left:start]) - _as_words(text[left:right])
@@ -144,17 +164,16 @@ def _best_name(text: str, start: int) -> tuple[float, int, int] | None:
     return (score, start, end) if score > 0 else None
 
 
+def _is_nickname(word: str) -> bool:
+    return bool(_familiar().fullmatch(word)) and word not in _not_names() and word[1] in "明红李王张刘陈赵杨黄"
+
+
 def _is_own_word(text: str, start: int, end: int) -> bool:
     """Whether no ordinary word straddles either end of the stretch or covers it."""
     position = left = max(0, start - 3)
     for word in jieba().cut(text[left : end + 3], False):
         inside = position < end and position + len(word) > start
-        if (
-            inside
-            and len(word) > 1
-            and _word_score(word) > -13.5
-            and not word.startswith(("小明", "小红", "小李", "小王", "小张", "老王", "老张", "老李"))
-        ):
+        if inside and len(word) > 1 and _word_score(word) > -13.5 and not _is_nickname(word):
             return False
         position += len(word)
     return True
@@ -167,8 +186,8 @@ def _familiar_names(text: str) -> Iterator[Span]:
         if surname and surname.likeness < 1.5 and len(match["title"] or "") == 1:
             continue
         reach = end + 1 if match["title"] and len(match["title"]) == 1 else end
-        if match[0] not in _NOT_NICKNAMES and _is_own_word(text, start, reach):
-            yield Span(start, end, "PERSON")
+        if match[0] not in _not_names() and _is_own_word(text, start, reach):
+            yield Span(start, match.end("title") if match["title"] else end, "PERSON")
 
 
 def _foreign_names(text: str) -> Iterator[Span]:

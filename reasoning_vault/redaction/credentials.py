@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from .lexicon import GRAMMAR, WORD, traits_of, vocabulary
-from .shapes import Shape
+from .shapes import HAN, Shape
 from .spans import PLACEHOLDER
 
 _PREFIXED = (
@@ -28,7 +28,7 @@ _KEY = r"(?i:secret|token|(?:\b|_|api|access|secret|account|app)key|credentials?
 _OWNER = r"(?i: (?:for|of|to|on) (?:[\w@.'-]+ ){0,3}?[\w@.'-]+)?"
 _IS = (
     r"""(?:["'*\]]* *(?::=|=>|[:=])[ *]*"""
-    r"|(?i:(?: (?:is|was|to|should be|will be|(?:is|was|has been) (?:now|still|just|(?:re)?set to|changed to))|'s):? +)"
+    r"|(?i:(?: (?:is|was|should be|will be|(?:is|was|has been) (?:now|still|just|(?:re)?set to|changed to))|'s):? +)"
     r"| ?(?:就?是|[改设置换]*[为成]|改成了) ?:? ?)"
 )
 # Printable ASCII. Punctuation at the end belongs to the sentence, except for marks that people like in passwords.
@@ -60,9 +60,21 @@ def _is_password(value: str) -> bool:
     return len(value) > 2 and _is_literal(value) and not _IDENTIFIER.fullmatch(value)
 
 
+def _is_phrase(value: str) -> bool:
+    words = value.split()[:4]
+    return not any(traits_of(word) & GRAMMAR for word in words) and sum(map(_is_password, words)) >= 2
+
+
 def _is_key(value: str) -> bool:
     has_digits_and_letters = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
-    return len(value) >= 8 and _is_literal(value) and bool(has_digits_and_letters or _is_random(value))
+    is_variable = re.fullmatch(r"[a-z]+(?:_[a-z]+)+\d*|(?:sha|md|base|utf|aes|rsa|int)-?\d+[a-z]*", value)
+    is_long = len(value) >= 24 and not value.islower() and not value.isupper() and "_" not in value
+    return (
+        len(value) >= 8
+        and _is_literal(value)
+        and not is_variable
+        and bool(has_digits_and_letters or is_long or _is_random(value))
+    )
 
 
 def _is_random(value: str) -> bool:
@@ -72,7 +84,7 @@ def _is_random(value: str) -> bool:
     if len(classes) < 20 or min(classes.count(False), classes.count(True)) < len(classes) / 10:
         return False
     in_words = sum(len(word) for word in re.findall(r"[A-Z]?[a-z]{3,}", sample) if traits_of(word))
-    return sum(a != b for a, b in pairwise(classes)) > len(classes) * 0.35 and in_words < len(classes) * 0.35
+    return sum(a != b for a, b in pairwise(classes)) > len(classes) * 0.3 and in_words < len(classes) * 0.4
 
 
 CREDENTIALS = (
@@ -80,11 +92,27 @@ CREDENTIALS = (
     Shape("SECRET", rf"-----BEGIN {_KEY_LINE}(?:-{{0,4}}[^-])*-----END {_KEY_LINE}"),
     Shape("SECRET", rf"-----BEGIN {_KEY_LINE}(?:(?:\s|\\[rn])*[A-Za-z0-9+/=]{{16,}})+"),
     Shape("SECRET", r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<value>[\w/-]{16,})"),
-    Shape("SECRET", r"://[\w.%+@-]*:(?P<value>[!#-&(-.0-~]+)@[\w\[]", _is_literal),
+    Shape("SECRET", r"://[\w.%+@-]*:(?P<value>\d*[!#-&(-.:-~](?:[!#-&(-.0-~]|/[!#-&(-.0-~])*|\d+)@[\w\[]", _is_literal),
+    Shape(
+        "SECRET",
+        rf"(?i:passphrase|(?:seed|recovery) phrase|mnemonic){_IS}(?P<value>[a-z]+(?: [a-z]+){{2,}})",
+        _is_phrase,
+    ),
     Shape("SECRET", r"\b(?:[Bb]earer|Basic) (?P<value>[\w.~+/-]{8,}[\w=]=?)", _is_key),
     Shape("SECRET", r"(?:\bcurl [^\n]*-(?:u|-user) \w+:|\bsshpass -p ?|\bmysql -[^\n]* -p)(?P<value>[!-~]{4,})"),
-    Shape("SECRET", rf"(?:{_PASSWORD}{_OWNER}(?:{_IS}| ?)|(?i:identified by) ){_QUOTED}", _is_literal),
+    Shape("SECRET", rf"(?:{_PASSWORD}{_OWNER}(?:{_IS}| to | ?)|(?i:identified by) ){_QUOTED}", _is_literal),
     Shape("SECRET", rf"{_PASSWORD}{_OWNER}{_IS}(?P<value>{_BARE})", _is_password),
+    Shape(
+        "SECRET",
+        rf"{_PASSWORD}{_OWNER} to (?P<value>{_BARE})",
+        lambda value: _is_password(value) and not traits_of(value),
+    ),
+    Shape("SECRET", rf"(?:密码|口令)(?:是|为)?: ?(?P<value>[{HAN}]{{1,8}}[A-Za-z\d]{{2,}})"),
+    Shape(
+        "SECRET",
+        rf"{_KEY}{_OWNER}{_IS}{_QUOTED}",
+        lambda value: " " not in value and _is_key(re.sub(r"[(\[]", "", value)),
+    ),
     Shape("SECRET", rf"(?:{_PASSWORD} |密码|口令)(?P<value>{_BARE})", re.compile(r"(?=.{5})(?=.*\d)").match),
     Shape("SECRET", rf"""{_KEY}{_OWNER}(?:{_IS}| ?)["'`“]?(?P<value>[\w+/][\w+/.~!@#$%^*-]{{6,}}[\w+/]=*)""", _is_key),
     Shape(
@@ -92,5 +120,6 @@ CREDENTIALS = (
         r"(?:\b(?i:pin|cvv2?|cvc|otp|(?:security|verification|2fa|one-time) code)(?i: code| number)?|验证码|安全码|密码)"
         rf"(?:{_IS}| ?)(?P<value>\d{{3,8}})\b",
     ),
+    Shape("SECRET", r"(?:AKIA|ASIA)[A-Z0-9]{16}\W+(?:[a-z ]+\W+)?(?P<value>[A-Za-z0-9+/]{40})"),
     Shape("SECRET", r"[\w+/-]{28}[\w+/-]*=*", _is_random),
 )

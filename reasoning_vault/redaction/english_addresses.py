@@ -1,12 +1,9 @@
-"""Street addresses in Latin script: a street with its number, then flats and floors, then a town with a postcode.
-
-A town without a postcode stays, as it does anywhere else.
-"""
+"""Street addresses in Latin script: a street with its number, then flats and floors, then its town and postcode."""
 
 import re
 from collections.abc import Iterator
 
-from .lexicon import EVERYDAY, GRAMMAR, MAJOR_PLACE, TERM, WORD, traits_of
+from .lexicon import EVERYDAY, GRAMMAR, MAJOR_PLACE, NAME, PLACE, TERM, WORD, traits_of
 from .shapes import CAPITAL, LETTER, Shape, Shapes
 from .spans import Span
 
@@ -16,13 +13,20 @@ def _either(words: str) -> str:
 
 
 _TYPES = _either("street avenue boulevard blvd road lane crescent parkway pkwy highway hwy terrace plaza ave rd st str")
-# These are also ordinary words, so they need their capital or some other sign.
+# Postal services' other street types. They are ordinary words too, so the name before them needs its capitals.
 _WEAK_TYPES = _either(
-    """Drive Dr Court Ct Place Pl Way Square Sq Circle Cir Close Grove Gardens? Park Row Walk Trail Loop Alley Ln Mews
-    Hills? Heights Ridge Point Pike Pass Path Parade Quay Wharf Crossing Cove Creek Run View Vista Green Gate Rise End
-    Broadway Estates? Manor Meadows? Landing Junction Harbou?r Turnpike Expressway Freeway Causeway Esplanade Circuit
-    Cres Tce Ter Commons? Villas? Valley Springs? Route Bypass Mall Center Centre Fields? Glen Hollow Bend Trace Yard"""
+    """alley annex approach arcade avenue bank bay beach bend bluff boardwalk branch brae bridge brook broadway burg bypass
+    camp canyon cape causeway center centre chase cir circle circuit circus cliff close club common concourse corner
+    course court cove creek cres crest croft crossing crossroad ct curve dale dam dell divide dr drive end esplanade estate
+    expressway extension fall ferry field flat ford forest forge fork fort freeway garden gate gateway glade glen grange
+    green grove harbor harbour haven heights hill hollow inlet island isle junction key knoll lake land landing light ln loaf
+    lock lodge loop mall manor meadow mews mill mission motorway mount mountain neck orchard oval overpass parade park
+    parkway pass passage path pike pine pl place plain plaza point port prairie promenade quay radial ramp ranch rapid
+    reach rest ridge rise river road route row run shoal shore skyway spring spur sq square station strand stream
+    street summit tce ter throughway tower trace track trafficway trail tunnel turnpike underpass union vale valley
+    viaduct view villa village ville vista walk walkway wall way well wharf wood wynd yard"""
 )
+_CAPITAL_TYPES = f"(?:{_WEAK_TYPES[3:-1].title()}|{_WEAK_TYPES[3:-1].upper()})[sS]?"
 _TYPES_FIRST = _either(
     r"""rue avenue avenida avda\.? av\.? bd boulevard chemin allée impasse quai route place cours via viale vicolo corso
     piazza piazzale strada largo calle c/ carrer carretera ctra\. camino paseo plaza rambla ronda rua r\. travessa praça
@@ -34,17 +38,20 @@ _TYPES_LAST = _either(
     caddesi sokak"""
 )
 _TYPES_APART = _either(r"u\. út tér krt\. rkp\. köz kapu tee põik mnt tn nám\. ring cad\. sok\.")
-_NAME = rf"(?:[{CAPITAL}][{LETTER}'-]*\.?|\d+(?:st|nd|rd|th))"
+_NAME = rf"(?:[{CAPITAL}](?:[{LETTER}'-]*|[a-z]{{0,3}}\.)|\d+(?:st|nd|rd|th))"
 _ANY = rf"(?:[{LETTER}][{LETTER}'-]*\.?|\d+(?:st|nd|rd|th))"
 _LINK = r"(?:(?:d[aeiou]s?|de[ilr]|de(?:lla|lle|gli)|l[aeo]s?|el|van|von|the|of|e|y) |[dl]')"
 _NAMES = rf"{_LINK}*{_NAME}(?: {_LINK}*{_NAME})*"
 _NUMBER = r"\d{1,6}(?:[A-Za-z]\b|\b)(?:[/-]\d{1,4}[A-Za-z]?\b)?"
 _SIDE = r"(?: (?:[NS][EW]?|[EW]|(?:North|South)(?:east|west)?|East|West)\b)?"
-_UNIT = (
-    r"(?:(?i:apt|apartment|suite|ste|unit|flat|floor|fl|room|rm|building|bldg|block|level|lot|piso|p\.?o\.? box)\.? ?#?"
-    r"(?:[A-Za-z]?-?\d{1,5}(?:-?[A-Za-z])?|[A-Z])|# ?\d{1,5}[A-Za-z]?|\d{1,3}(?:st|nd|rd|th) (?i:floor))\b"
+_UNIT_NAMES = _either(
+    r"apt apartment suite ste unit flat floor fl room rm building bldg block level studio blk plot lot piso p\.?o\.?\sbox"
 )
-_GAP = r"(?:[ \t]*[,\r\n][,\s]*| +)"
+_UNIT = (
+    rf"(?:(?i:{_UNIT_NAMES})\.? ?#?"
+    r"(?:[A-Za-z]?-?\d{1,5}(?:-?[A-Za-z])?|[A-Z])|# ?\d{1,5}(?:-\d{1,4})?[A-Za-z]?|\d{1,3}(?:st|nd|rd|th) (?i:floor))\b"
+)
+_GAP = r"(?:[ \t]*[,\r\n][,\s>]*| +)"
 _POSTCODE = r"(?:(?i:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)|\d{4} ?[A-Z]{2}|\d{2,5}-\d{3,4}|\d{3} \d\d|\d{4,6})\b"
 _CUE = (
     r"(?i:address(?: is| to)?:?|(?:live[sd]?|living|located|resides?|residing|staying|stays?|situated) (?:at|on|in)"
@@ -55,7 +62,7 @@ _STREET = rf"(?:{_NUMBER} )*{_NAMES}(?: {_TYPES_APART}| {_TYPES_LAST})?(?: {_NUM
 
 def _names_a_street(value: str) -> bool:
     """Not "3 cars on the road", "a 4 lane highway" or "a 5 minute drive"."""
-    words = [word.strip(".") for word in value.lower().split() if not word[0].isdigit()]
+    words = [word.strip(".") for word in value.lower().split()[1:] if not word[0].isdigit()]
     is_measure = re.search(
         r"(?i)\d (?:min|hour|mile|km|meter|metre|lane|way|day|year|foot|feet|block|car)\w{0,4}\b", value
     )
@@ -71,6 +78,12 @@ def _is_numbered_street(value: str) -> bool:
     return bool(re.search(r"\d", value)) and _has_rare_word(value)
 
 
+def _is_plain_street(value: str) -> bool:
+    """Not "at 10 AM Eastern"."""
+    words = value.split()[1:]
+    return _names_a_street(value) and not any(word.isupper() or traits_of(word) & TERM for word in words)
+
+
 def _is_foreign_street(value: str) -> bool:
     first = value.split()[0].lower()
     return first not in ("via", "place", "route") or (value[0].isupper() and _has_rare_word(value))
@@ -81,12 +94,25 @@ _STREETS = Shapes(
         Shape("ADDRESS", pattern, confirm)
         for pattern, confirm in (
             (
-                rf"\b{_NUMBER},? (?:{_NAME} ){{1,5}}(?:(?i:{_TYPES}|{_WEAK_TYPES})|[A-Z]+ {_TYPES})\b{_SIDE}",
+                rf"\b{_NUMBER},? (?:{_NAME} ){{1,5}}(?:(?i:{_TYPES}|drive|court|way|place|close)|{_CAPITAL_TYPES})\b{_SIDE}",
                 _names_a_street,
             ),
             (rf"\b{_NUMBER} (?:{_ANY} ){{1,3}}(?i:{_TYPES}|drive|court|ln|dr|ct)\b{_SIDE}", _names_a_street),
             (rf"\b{_NUMBER} (?:[NSEW]\.? )?(?:Broadway|(?:Highway|Hwy|Route|County Road) \d+)\b", None),
             (rf"(?:{_NAME} ){{1,3}}(?:Street|Road|Avenue|Lane|St\.?|Rd\.?) (?:No\.? ?)?{_NUMBER}", _names_a_street),
+            (
+                rf"\b{_UNIT}{_GAP}(?:{_NUMBER} {_NAMES} {_NAME}|(?:{_NAME} ){{1,3}}(?:(?i:{_TYPES})|{_CAPITAL_TYPES})\b)",
+                _names_a_street,
+            ),
+            (
+                rf"\b(?:One|Two|Three|Four|Five|Six|Seven|Eight|Nine|Ten) (?:{_NAME} ){{1,3}}(?:Street|Avenue|Road|Plaza|Square|Way|Loop|Place)\b",
+                _names_a_street,
+            ),
+            (
+                rf"\b(?:at|to) (?P<value>{_NUMBER} (?:{_ANY} ){{1,2}}(?:way|place|close|circle|square|grove|loop|trail))\b",
+                _names_a_street,
+            ),
+            (rf"\bat (?P<value>{_NUMBER} {_NAME} {_NAMES})", _is_plain_street),
             (rf"\b{_NUMBER},? (?i:{_TYPES_FIRST}) {_NAMES}", None),
             (rf"\b(?i:{_TYPES_FIRST}) {_NAMES},? (?:n[º°o]\.? ?)?{_NUMBER}", _is_foreign_street),
             (rf"\b{_NUMBER},? (?:rue|avenida|calle|rua|chemin) {_LINK}*{_ANY}", None),
@@ -97,7 +123,7 @@ _STREETS = Shapes(
             (rf"(?P<value>(?:{_NUMBER} )+(?:{_ANY} ){{1,3}}{_NUMBER})\.?{_GAP}{_UNIT}", _has_rare_word),
             (rf"\b{_NUMBER} {_NAMES} {_NUMBER}", _has_rare_word),
             (
-                rf"(?P<value>\b{_NUMBER} {_NAMES}){_GAP}{_NAMES},? (?:[A-Z]{{2,3}} \d{{4,5}}|[A-Z]{{1,2}}\d\w? \d[A-Z]{{2}})\b",
+                rf"(?P<value>\b{_NUMBER} {_NAMES}){_GAP}{_NAMES},? (?:[A-Z]{{2,3}},? (?:\d{{4,5}}|[A-Z]\d[A-Z] ?\d[A-Z]\d)|[A-Z]{{1,2}}\d\w? \d[A-Z]{{2}})\b",
                 None,
             ),
             (rf"(?P<value>{_NAMES} {_NUMBER}){_GAP}\d{{4,5}} {_NAME}", _has_rare_word),
@@ -129,39 +155,68 @@ _STREETS = Shapes(
 )
 # Towns and flats are matched in place and within a few lines, which bounds what `re` can be made to do.
 _REACH = 120
-_BEFORE = re.compile(rf"(?:\b{_UNIT}{_GAP}){{0,3}}(?<![\d.:/-])(?:\d{{1,6}} )?$")
+_BEFORE = re.compile(rf"(?:\b{_UNIT}{_GAP}){{0,3}}(?:\b(?i:no\.|{_UNIT_NAMES}\.?) ?|(?<![\d.:/-])\d{{1,6}} )?\Z")
+_OPENER = re.compile(r"([A-Z][a-z]+) ")
+_COUNTED = re.compile(
+    r"(?i)\b(?:(?:top|step|chapter|section|part|figure|table|option|day|version) \d|(?:in|the) (?:19|20)\d\d )"
+)
 _UNITS = re.compile(rf"(?:\.?{_GAP}{_UNIT}){{1,4}}")
-_TOWN_WORD = rf"(?>[{LETTER}][{LETTER}'-]*(?:(?<=\b[Ss]t)\.)?|\d\d\b)"
+_TOWN_WORD = rf"(?>\(?[{LETTER}][{LETTER}')-]*(?:(?<=\b[Ss]t)\.)?|\d\d\b)"
 _TOWN = re.compile(
     rf"\.?(?P<town>(?:(?>{_GAP}){_TOWN_WORD}){{0,7}}?)(?>{_GAP}){_POSTCODE}(?![.,:/-]\d|%| \d)"
     rf"(?P<after> [{CAPITAL}][{LETTER}-]+)?"
 )
 
 
-def _end_of_address(text: str, end: int) -> int:
-    if units := _UNITS.match(text, end, end + _REACH):
-        end = units.end()
+_BARE_TOWN = re.compile(rf"(?>{_GAP})(?P<town>[{CAPITAL}][{LETTER}-]+(?: [{CAPITAL}][{LETTER}-]+){{0,2}})(?![\w':])")
+
+
+def _end_of_postcode(text: str, end: int) -> int | None:
     if not (town := _TOWN.match(text, end, end + _REACH)):
-        return end
+        return None
     words = re.findall(rf"[{LETTER}]+", town["town"])
-    is_prose = any(traits_of(word) & GRAMMAR and not word.isupper() for word in words[:-1]) or (
-        words and words[-1].islower() and traits_of(words[-1]) & EVERYDAY
-    )
-    if is_prose or re.search(r"(?i)\b(?:phone|tel|fax|call|order|since|in \d{4}$)\b", town[0]):
-        return end
+    if any(len(word) > 2 and traits_of(word) & GRAMMAR for word in words):
+        return None
+    if words and words[-1].islower() and len(words[-1]) > 3 and traits_of(words[-1]) & (EVERYDAY | PLACE) == EVERYDAY:
+        return None
+    if re.search(r"(?i)\b(?:phone|tel|fax|call|order|(?:in|by|on|at|of|to) (?:\w+ )?\d{4}\Z)\b", town[0]):
+        return None
     return town.start("after") if town["after"] and words else town.end()
 
 
+def _is_town(name: str) -> bool:
+    traits = traits_of(name)
+    if name.endswith((" District", " County", " Province")):
+        return True
+    if traits & GRAMMAR:
+        return name.isupper()
+    return bool(traits & (PLACE | MAJOR_PLACE)) or not any(
+        traits_of(word) & (WORD | TERM | NAME) for word in name.split()[-1:]
+    )
+
+
+def _end_of_address(text: str, end: int) -> int:
+    if units := _UNITS.match(text, end, end + _REACH):
+        end = units.end()
+    end = _end_of_postcode(text, end) or end
+    for _ in range(3):
+        if not (town := _BARE_TOWN.match(text, end, end + _REACH)) or not _is_town(town["town"]):
+            break
+        end = town.end()
+    return end
+
+
+def _start_of_address(text: str, start: int) -> int:
+    opener = _OPENER.match(text, start)
+    if opener and traits_of(opener[1]) & GRAMMAR and opener[1] not in ("Via", "One"):
+        start = opener.end()
+    before = _BEFORE.search(text, max(0, start - 40), start)
+    return before.start() if before else start
+
+
 def find_english_addresses(text: str) -> Iterator[Span]:
-    for span in _STREETS(text):
-        if span.kind == "ADDRESS":
-            start = span.start
-            while (
-                (word := re.match(r"(\w+) ", text[start : span.end]))
-                and traits_of(word[1]) & GRAMMAR
-                and word[1].istitle()
-            ):
-                start += word.end()
-            before = _BEFORE.search(text, max(0, start - 40), start)
-            span = Span(before.start() if before else start, _end_of_address(text, span.end), span.kind)
-        yield span
+    for start, end, kind in set(_STREETS(text)):
+        if kind == "POSTCODE":
+            yield Span(start, end, kind)
+        elif not _COUNTED.search(text, max(0, start - 12), start + 5) or _end_of_postcode(text, end):
+            yield Span(_start_of_address(text, start), _end_of_address(text, end), kind)

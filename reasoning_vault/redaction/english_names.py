@@ -24,6 +24,7 @@ from .lexicon import (
     WORD,
     english,
     traits_of,
+    vocabulary,
 )
 from .name_context import INTRODUCTIONS, PARTICLES, THINGS, TITLES, Context, is_in_code
 from .shapes import CAPITAL, LETTER
@@ -33,11 +34,12 @@ _OTHER_USE = WORD | TERM | MAJOR_PLACE
 _TAIL = rf"[{LETTER}]*+(?:(?:-|'(?![sdmt]\b|ll\b|re\b|ve\b))[{LETTER}]++)*+"
 _PARTICLE = f"(?:{'|'.join(sorted(PARTICLES))})"
 _RUN = re.compile(
-    rf"[{CAPITAL}](?<![{LETTER}\d_].){_TAIL}"
+    rf"[{CAPITAL}](?<![{LETTER}\d].){_TAIL}"
     rf"(?:(?:(?<![{LETTER}]{{2}})\. ?| (?:{_PARTICLE}[ -]){{0,2}})[{CAPITAL}]{_TAIL}){{0,11}}+"
 )
 _WORD = re.compile(rf"[{LETTER}]{_TAIL}")
 _NEXT_WORD = re.compile(rf"(?: [a-z]\.?(?= ))? (?:{_PARTICLE} ){{0,2}}([{LETTER}]{_TAIL})(?![\d_(@])")
+_PREVIOUS_WORD = re.compile(r"\b[^\W\d_A-Z]{3,} \Z")
 _NAME_CASE = re.compile(r"(?:(?:Ma?c|D[aeiu]|L[ae]|Van|Fitz|[ODL]')?[^\W\d][^A-Z'-]*(?:['-]|$))+")
 _SYLLABLE = (
     r"(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:ang|ong|an|ao|ai)|eng|ing|[eiu]n|[eu]i|[oi]u|[iu]e|uo|[aeiou])"
@@ -47,6 +49,13 @@ _PINYIN_SURNAME = (
     "|feng|deng|cao|peng|zeng|xiao|tian|dong|pan|yuan|cai|jiang|yu|du|ye|cheng|wei|su|lu|ding|ren|yao|shen|tan)"
 )
 _PINYIN = re.compile(rf"{_PINYIN_SURNAME} (?:{_SYLLABLE}){{1,2}}|(?:{_SYLLABLE}){{1,2}} {_PINYIN_SURNAME}")
+_ALSO_PUBLIC = vocabulary(
+    "April May June August Jan Max Min Claude Gemma Alexa Siri Kelvin Newton Pascal Roman Venus Val Christian Cassandra Hugo Ada Aurora Jackson"
+)
+# Endings of drugs, chemicals, products and derived words.
+_COINAGE = re.compile(
+    r"(?:pril|statin|olol|azole|cillin|mycin|[mn][ai]b|sartan|ide|ium|ify|ware|tion|ism|ity|ous|izer|ized|ly|ing)\Z"
+)
 _SEPARATORS = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _NOT_LATIN = re.compile("[\u2000-\uffff]+")
 
@@ -94,16 +103,27 @@ def _is_full_name(words: list[str], traits: list[int], context: Context) -> bool
 def _is_lone_name(word: str, traits: int, context: Context) -> bool:
     if len(word) < 2 or context.names_thing or (context.has_article and traits & _OTHER_USE):
         return False
+    if context.is_speaker and traits & COMMON_GIVEN:
+        return True
     if word.isupper():
         return len(word) > 3 and traits & (COMMON_GIVEN | _OTHER_USE) == COMMON_GIVEN
     if traits & (TERM | MAJOR_PLACE):
-        return bool(traits & GIVEN) and context.says_person and not context.is_technical and not context.says_place
+        is_given = traits & (COMMON_GIVEN | MAJOR_PLACE) == COMMON_GIVEN and word not in _ALSO_PUBLIC
+        return bool(traits & GIVEN) and (
+            context.vouches or (is_given and not (context.is_technical or context.says_place))
+        )
     if traits & WORD:
         if not traits & (COMMON_GIVEN | COMMON_SURNAME) and traits & EVERYDAY:
             return context.says_person and not context.opens_sentence
-        if traits & COMMON_GIVEN and not traits & EVERYDAY:
+        if traits & COMMON_GIVEN and (context.acts or not traits & EVERYDAY):
             return True
-        return context.says_person or (bool(traits & COMMON_GIVEN) and not context.opens_sentence)
+        if traits & GIVEN and not traits & EVERYDAY and not (context.opens_sentence and not context.acts):
+            return not context.says_place
+        return (
+            context.says_person
+            or context.precedes_given_name
+            or (bool(traits & COMMON_GIVEN) and not context.opens_sentence)
+        )
     if traits & COMMON_GIVEN:
         return not (traits & PLACE and context.says_place)
     if context.says_place:
@@ -112,7 +132,8 @@ def _is_lone_name(word: str, traits: int, context: Context) -> bool:
         return context.says_person or (len(word) > 2 and not (context.has_article and context.is_technical))
     if traits & (PLACE | PROPER):
         return context.says_person or bool(traits & GIVEN)
-    return not context.is_technical and (context.says_person or (len(word) > 3 and not context.has_article))
+    is_possible = len(word) > 3 and not context.has_article and not _COINAGE.search(word)
+    return (context.says_person or is_possible) and not context.is_technical
 
 
 def _stretches(text: str, run: re.Match[str]) -> Iterator[list[re.Match[str]]]:
@@ -131,8 +152,10 @@ def _stretches(text: str, run: re.Match[str]) -> Iterator[list[re.Match[str]]]:
             belongs = bool(stretch) or text.startswith(".", word.end())
         elif not stretch:
             belongs = _could_be_name(traits) or word[0] in ("Will", "May")
+        elif word[0] in ("An", "Do", "He", "So", "You", "May", "Will", "Her"):
+            belongs = not previous & _OTHER_USE and not text[word.end() : word.end() + 2].lstrip().istitle()
         else:
-            belongs = _could_be_name(traits) or (is_surname and not traits & GRAMMAR and not word[0].isupper())
+            belongs = _could_be_name(traits) or (is_surname and not traits & (GRAMMAR | TERM) and not word[0].isupper())
         if belongs:
             stretch.append(word)
         elif stretch:
@@ -145,13 +168,17 @@ def _stretches(text: str, run: re.Match[str]) -> Iterator[list[re.Match[str]]]:
 def _judge(text: str, stretch: list[re.Match[str]]) -> Span | None:
     while stretch and len(stretch[-1][0]) == 1 and (stretch[-1][0] == "I" or len(stretch) == 1):
         stretch.pop()
+    # "Call" is a surname, but not in "Call Sarah".
+    if len(stretch) > 1 and _traits(stretch[0][0]) & (EVERYDAY | COMMON_GIVEN) == EVERYDAY:
+        if _traits(stretch[1][0]) & COMMON_GIVEN and len(stretch[0][0]) > 1:
+            stretch.pop(0)
     full = [word[0] for word in stretch if len(word[0]) > 1]
     if not full:
         return None
     start, end = stretch[0].start(), stretch[-1].end()
     context, traits = Context(text, start, end), [_traits(word) for word in full]
     if len(full) > 1:
-        phrase = traits_of(text[start:end])
+        phrase = traits_of(text[start:end]) | (traits_of(" ".join(full[:2])) & MAJOR_PLACE)
         is_public = phrase & (MAJOR_PLACE | TERM) or (phrase & PLACE and not context.says_person)
         has_initial = len(full) < len(stretch) and not context.names_thing
         found = not is_public and (has_initial or _is_full_name(full, traits, context))
@@ -189,6 +216,8 @@ def _introduced_names(text: str) -> Iterator[Span]:
     for start, _, strength in INTRODUCTIONS(text):
         if not (word := _WORD.match(text, start)) or word[0].lower() in TITLES:
             continue
+        if word[0] in PARTICLES and (surname := _NEXT_WORD.match(text, word.end())):
+            word = _WORD.match(text, surname.start(1)) or word
         traits, capitals = _traits(word[0]), word[0][0].isupper()
         end = _with_surnames(text, word.end(), capitals=capitals)
         is_name = traits & COMMON_GIVEN and not traits & (TERM | MAJOR_PLACE)
@@ -216,10 +245,11 @@ def _lower_case_openers() -> frozenset[bytes]:
     return frozenset(
         word.encode()
         for word, traits in english().items()
-        if not traits & (GRAMMAR | TERM)
+        if not traits & GRAMMAR
         and (
             traits & COMMON_GIVEN
             or (traits & (GIVEN | _OTHER_USE) == GIVEN and len(word) > 2)
+            or traits & (COMMON_SURNAME | _OTHER_USE) == COMMON_SURNAME
             or re.fullmatch(_PINYIN_SURNAME, word)
         )
     )
@@ -239,6 +269,15 @@ def _lower_case_names(text: str) -> Iterator[Span]:
             if word and word[0] == opener and not (start and _WORD.match(text[start - 1])):
                 if end := _lower_case_name_end(text, word):
                     yield Span(start, end, "PERSON")
+                if given := _unlisted_given_name(text, word):
+                    yield Span(given.start(), word.end(), "PERSON")
+
+
+def _unlisted_given_name(text: str, surname: re.Match[str]) -> re.Match[str] | None:
+    if traits_of(surname[0]) & (COMMON_SURNAME | _OTHER_USE) != COMMON_SURNAME:
+        return None
+    given = _PREVIOUS_WORD.search(text, max(0, surname.start() - 20), surname.start())
+    return given if given and not traits_of(given[0][:-1]) & _OTHER_USE else None
 
 
 def _lower_case_name_end(text: str, word: re.Match[str]) -> int | None:
@@ -252,23 +291,21 @@ def _lower_case_name_end(text: str, word: re.Match[str]) -> int | None:
             surname & COMMON_SURNAME and not traits & surname & EVERYDAY
         )
         is_pair = traits & COMMON_GIVEN and not surname & GRAMMAR and (is_surname or not (surname or traits & EVERYDAY))
-        found = is_pair or (
-            traits & COMMON_GIVEN and not traits & (EVERYDAY | MAJOR_PLACE) and Context(text, start, end).says_person
-        )
+        found = is_pair or (traits & COMMON_GIVEN and Context(text, start, end).vouches and not traits & EVERYDAY)
     elif not traits & GIVEN:
         found = False
     else:
         context = Context(text, start, end)
         found = (
-            (traits & COMMON_GIVEN and len(word[0]) > 2 and not (traits & PLACE and context.says_place))
+            (traits & COMMON_GIVEN and len(word[0]) > 3 and not (traits & PLACE and context.says_place))
+            or (traits & COMMON_GIVEN and len(word[0]) == 3 and not context.is_technical)
             or surname & (SURNAME | EVERYDAY) == SURNAME
             or context.says_person
             or (len(word[0]) > 4 and not traits & PLACE and not context.has_article and not context.is_technical)
         )
     end = _with_surnames(text, end, capitals=False)
-    if found and not is_in_code(text, start, end) and not traits_of(text[start:end]) & (TERM | MAJOR_PLACE):
-        return end
-    return None
+    is_public = end > word.end() and traits_of(text[start:end]) & (TERM | MAJOR_PLACE)
+    return end if found and not is_public and not is_in_code(text, start, end) else None
 
 
 def find_english_names(text: str) -> Iterator[Span]:

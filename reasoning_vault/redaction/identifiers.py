@@ -33,7 +33,9 @@ IDENTIFIERS = (
         lambda value: not _NOT_A_MAILBOX.fullmatch(value),
     ),
     Shape("EMAIL", rf"(?:^|[^{HAN}])(?P<value>[{HAN}]{{2,4}}@(?:[\w-]+\.)+[a-z]{{2,}})"),
-    Shape("EMAIL", rf"[\w.+-]+(?:{_AT}[\w-]+(?:(?:{_DOT}|\.)[\w-]+)+| (?i:at) [\w-]+(?:{_DOT}[\w-]+)+)"),
+    Shape(
+        "EMAIL", rf"[\w.+-]+(?:{_DOT}[\w+-]+)*(?:{_AT}[\w-]+(?:(?:{_DOT}|\.)[\w-]+)+| (?i:at) [\w-]+(?:{_DOT}[\w-]+)+)"
+    ),
     Shape("EMAIL", r"[\w.+-]+ @ [\w-]+\.(?:com|net|org|edu|cn)\b"),
     Shape(
         "IP_ADDRESS",
@@ -65,7 +67,7 @@ IDENTIFIERS = (
     ),
     Shape(
         "ACCOUNT",
-        r"(?:微信号?|\b(?i:wechat|weixin|wx|vx)(?i: id)?)(?:是|为|:| is| ) ?(?P<value>[A-Za-z][\w-]{5,})",
+        r"(?:微信号?|\b(?i:wechat|weixin|wx|vx)(?i: id)?)(?:是|为|:| is)? ?\b(?P<value>[A-Za-z][\w-]{5,})",
         re.compile(r".*[\d_]").match,
     ),
     Shape("ACCOUNT", r"\bwxid_\w{6,}"),
@@ -75,7 +77,7 @@ _BOUNDED = Shapes(
     Shape("IP_ADDRESS", r"\d+(?:\.\d+){3,}", _is_private_ip),
     Shape("IBAN", r"\b[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z\d]{4}){2}[A-Za-z\d -]"),
 )
-_VERSION = re.compile(r"(?i)(?:\bv|(?:version|release|build|section|版本号?)(?: is|是|为)?:? ?|\w==)$")
+_VERSION = re.compile(r"(?i)(?:\bv|(?:version|release|build|section|版本号?)(?: is|是|为)?:? ?|\w==)\Z")
 _IBAN_GROUP = re.compile(r"[ -]?[A-Za-z\d]{1,34}")
 _MISTYPED_IBAN = re.compile(r"[A-Z]{2}\d\d(?: ?[A-Z\d]{4})(?: ?\d{4}){2,6}(?: ?\d{1,3})?(?![A-Za-z\d])")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from .lexicon import NAME, TERM, WORD, english, vocabulary
+from .lexicon import COMMON_GIVEN, MAJOR_PLACE, NAME, TERM, WORD, english, traits_of, vocabulary
 from .shapes import LETTER, Shape, Shapes
 
 TITLES = vocabulary("mr mrs ms miss mx dr prof professor doctor sir madam dame herr frau mme sra rev")
@@ -17,7 +17,7 @@ THINGS = vocabulary(
     sea canyon desert park theorem lemma law laws algorithm equation equations formula identity inequality method
     principle rule constant distribution transform series sequence conjecture paradox criterion coefficient matrix
     function polynomial sieve triangle sort cipher notation effect syndrome disease prize award cup framework api sdk
-    cli server cluster database plugin module package compiler protocol engine model optimizer correlation dynasty
+    cli server cluster database plugin module package compiler protocol engine model optimizer initialization filter loss correlation dynasty
     empire war act test distance entropy approximation expansion process chain tree integral operator equilibrium"""
 )
 _ALSO_A_PERSONS = vocabulary(
@@ -37,13 +37,13 @@ _TO_A_PERSON = vocabulary(
 )
 _BY_A_PERSON = vocabulary(
     """said says asked asks told tells wrote replied thinks thought wants wanted lives lived mentioned emailed texted
-    called phoned agreed complained feels felt loves likes bought paid owes died married who whose went flew
-    sent gave met knows promised speaking"""
+    called phoned agreed complained feels felt loves likes bought paid owes died married who whose left went flew
+    sent gave met knows hasnt hasn doesnt doesn promised speaking"""
 )
 _TO_A_PLACE = vocabulary("in near visit visiting visited around across outside downtown towards via")
 _TRAVEL = re.compile(
     r"(?:\b(?:mov|travel|fl[iey]|driv|drove|trip|go|went|return|arriv|relocat|train|ticket|c[oa]m|route)\w*"
-    r" (?:back )?(?:to|from|at)|\b(?:city|town|village|capital|state|north|south|east|west) of|(?:'m|am|is|are) from) $"
+    r" (?:back )?(?:to|from|at)|\b(?:city|town|village|capital|state|north|south|east|west) of|(?:'m|am|is|are) from) \Z"
 )
 _TECHNICAL = vocabulary(
     """api app backend frontend bug build cache class cli cluster code compile compiler config container database db
@@ -52,11 +52,17 @@ _TECHNICAL = vocabulary(
     server stack syntax upgrade variable version algorithm theorem equation proof matrix model tool engine dose mg
     def return const struct configure using uses implementation protocol integral polynomial"""
 )
-_WORD_BEFORE = re.compile(r"([a-z']+)[.,:]? $")
+_WORD_BEFORE = re.compile(r"([a-z']+)[.,:]? \Z")
+_CAPITALISED_BEFORE = re.compile(r"\b(?:[A-Z][a-z]+|[SM]t\.) \Z")
 _WORD_AFTER = re.compile(r"('s)?,? ([a-z]+)")
-_CODE_BEFORE = re.compile(r"(?:[\w)]\.|::|[_\\$</#-]|\b(?:class|import|new|extends|struct|def|let|var|const|fn) )$")
-_CODE_AFTER = re.compile(r"[(\[<_\d/]|\.[a-z_]|::| ?=| v?\d+\.\d|\+\+")
-_ADDRESSED = re.compile(r", (?:can|could|would|will|do|did|are|please) (?:you|i|we)\b|'s (?:e-?mail|phone|birthday)")
+_CODE_BEFORE = re.compile(r"(?:[a-z)]\.|::|\w_|[\\$<]|--|\b(?:class|import|new|extends|struct|def|var|const|fn) )\Z")
+_CODE_AFTER = re.compile(r"\((?![a-z]+ [a-z])|[\[<\d]|_\w|\.[a-z_]|::| ?=| v?\d+\.\d|\+\+")
+_LISTED_BEFORE = re.compile(r"([a-z]+)(?:,| and| or| to) \Z")
+_LISTED_AFTER = re.compile(r"(?:,| and| or| to) ([a-z]+)")
+_PARTNER = re.compile(r"(?:,| and) ([A-Z][a-z]+)")
+_ADDRESSED = re.compile(
+    r", (?:can|could|would|will|do|did|are|please) (?:you|i|we)\b|'s (?:e-?mail|phone|birthday)| is my |, (?:my|our) | (?:and|&) i\b"
+)
 
 
 def _either(words: frozenset[str]) -> str:
@@ -80,7 +86,7 @@ INTRODUCTIONS = Shapes(
 
 
 def is_in_code(text: str, start: int, end: int) -> bool:
-    return bool(_CODE_AFTER.match(text, end) or _CODE_BEFORE.search(text, max(0, start - 8), start))
+    return bool(_CODE_AFTER.match(text, end) or _CODE_BEFORE.search(text, max(0, start - 9), start))
 
 
 class Context:
@@ -105,22 +111,48 @@ class Context:
         )
         is_owned = after and (after[1] or text[end + 1 : end + 2].islower()) and self._next in _ALSO_A_PERSONS
         self.names_thing = (self._next in THINGS and not is_owned and self._after[0] != ",") or (
-            adjoins and self._previous in _THINGS_BEFORE and text[start - 1 - len(self._previous)].isupper()
+            self._previous in _THINGS_BEFORE and bool(_CAPITALISED_BEFORE.search(text, max(0, start - 12), start))
         )
 
     @property
     def says_place(self) -> bool:
-        return (self._previous in _TO_A_PLACE or bool(_TRAVEL.search(self._before))) and self._after[:2] != "'s"
+        if self._previous in _TO_A_PLACE or _TRAVEL.search(self._before):
+            return self._after[:2] != "'s"
+        listed = _LISTED_BEFORE.search(self._before), _LISTED_AFTER.match(self._after)
+        return any(item and traits_of(item[1]) & (MAJOR_PLACE | COMMON_GIVEN) == MAJOR_PLACE for item in listed)
+
+    @property
+    def acts(self) -> bool:
+        """Whether a verb follows, as it would not after "Mark" or "Grant" as a command."""
+        return self._after[:1] == " " and (
+            self._next.endswith("ed") or self._next in ("is", "was", "has", "had", "will")
+        )
+
+    @property
+    def vouches(self) -> bool:
+        """Enough to take a word with another meaning for a name."""
+        return self.says_person and not (self.has_article or self.says_place or self.is_technical)
+
+    @property
+    def precedes_given_name(self) -> bool:
+        """As in "Smith, John" and "Mark and Sarah"."""
+        partner = _PARTNER.match(self._text, self._end)
+        return bool(partner and traits_of(partner[1]) & (COMMON_GIVEN | TERM | MAJOR_PLACE) == COMMON_GIVEN)
+
+    @property
+    def is_speaker(self) -> bool:
+        return self._after.startswith(": ") and self._before[-1:] in ("", "\n") and not self.is_technical
 
     @property
     def opens_sentence(self) -> bool:
-        return not re.search(r"[\w,;] $", self._before)
+        return not re.search(r"[\w,;] \Z", self._before)
 
     @property
     def is_technical(self) -> bool:
-        """Whether software or mathematics is the subject nearby, where an unknown word is seldom a person."""
+        """Whether unknown words are to be expected here: in software, mathematics or another language."""
         nearby = f"{self._text[max(0, self._start - 60) : self._start]} {self._text[self._end : self._end + 60]}"
         words, listed = re.findall(r"[a-z]+", nearby.lower())[1:], english()
-        return not _TECHNICAL.isdisjoint(words) or (
-            sum(len(word) > 3 and listed.get(word, 0) & (TERM | WORD | NAME) == TERM for word in words) > 1
-        )
+        traits = [listed.get(word, 0) for word in words if len(word) > 2]
+        is_foreign = len(traits) > 5 and sum(not word for word in traits) > len(traits) / 2
+        terms = sum(word & (TERM | WORD | NAME) == TERM for word in traits)
+        return is_foreign or terms > 1 or not _TECHNICAL.isdisjoint(words)

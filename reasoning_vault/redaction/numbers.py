@@ -25,7 +25,7 @@ _CUES = {
     "CARD": r"\b(?:card|cc|visa|mastercard|amex|maestro)\b|卡号|[行用记蓄资的]卡",
     "ACCOUNT": r"\b(?:account|acct|routing|iban|sort code|qq)\b|[账帐][号户]|qq|微信",
     "PHONE": r"phone|\b(?:tel|mobile|cell|fax|call(?:ed|ing)?|dial|ring|text|sms|whatsapp|contact|reach(?:ed)?|desk"
-    r"|office|landline|hotline|messages?|answering|(?:my|his|her|their|your|our|new|home|work) number)\b"
+    r"|office|landline|hotline|messages?|answering|hold of|(?:my|his|her|their|your|our|new|home|work) number)\b"
     r"|电话|手机|座机|传真|致电|拨打|联系|号码|热线|回电|打给",
 }
 _CUE = re.compile("|".join(f"(?P<{kind}>{cue})" for kind, cue in _CUES.items()), re.ASCII)
@@ -46,7 +46,7 @@ _DOCUMENTS = Shapes(
 )
 
 _BIRTH = r"(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
-_RESIDENT_ID = re.compile(rf"[1-8]\d{{5}}(?:19|20)\d\d{_BIRTH}\d{{3}}")
+_RESIDENT_ID = re.compile(rf"[1-8]\d{{5}}(?:19|20)\d\d{_BIRTH}\d{{4}}")
 _OLD_RESIDENT_ID = re.compile(rf"[1-6][1-7]\d{{4}}[3-9]\d{_BIRTH}\d{{3}}")
 _SSN = re.compile(r"\d{3}([ .-])\d\d\1\d{4}")
 _CARD_GROUPS = re.compile(r"\d{4}([ .-]+)(?:\d{4}\1\d{4}\1\d{1,4}(?:\1\d{1,3})?|\d{6}\1\d{4,5}|\d{4}\1\d{4})")
@@ -54,10 +54,12 @@ _CHINESE_MOBILE = re.compile(r"(?:(?:00)?86[ -]?)?1[3-9]\d(?:[ .-]{0,2}\d{4}[ .-
 _PHONE = re.compile(
     r"\(?\+[1-9](?:\D{0,3}\d){7,14}"
     r"|(?:1[ -]?)?\(\d{2,5}\)[ -]?\d{2,5}(?:[ .-]?\d{2,5}){1,3}"
-    r"|(?:(?:00)?1[ .-])?\d{3}([.-])\d{3}\1\d{4}"
-    r"|0\d{1,4}(?:[ /-]\d{2,8}){1,4}|0\d(?:\.\d\d){4}"
+    r"|(?:(?:00)?1[ .-])?\d{3}([.-])\d{3}\1\d{4}|1 [2-9]\d\d \d{3} \d{4}"
+    r"|0\d{1,4}(?:[ /-]\d{2,8}){1,4}|0\d{1,3}(?:\.\d{2,4}){2,4}"
 )
-_LIKE_A_PHONE = re.compile(r"[2-9]\d{9}|1[2-9]\d{9}|0[1-9]\d{7,10}|\d{2,5}(?:[ -]\d{2,8}){1,4}")
+_LIKE_A_PHONE = re.compile(
+    r"\d{2,3}(?:\.\d{2,4}){2,4}|[2-9]\d{9}|1[2-9]\d{9}|0[1-9]\d{7,10}|\d{2,5}(?:[ -]\d{2,8}){1,4}"
+)
 _DATE = (
     r"(?:(?:19|20)\d\d[./-](?:0?\d|1[0-2])(?:[./-][0-3]?\d)?|[0-3]?\d[./-][0-3]?\d[./-](?:19|20)?\d\d"
     r"|(?:19|20)\d\d(?:" + _BIRTH + r"(?:[ -]?[0-2]\d[0-5]\d(?:[0-5]\d)?)?)?)"
@@ -67,17 +69,21 @@ _NO_IDENTIFIER = re.compile(
     r"|\d+0 ?- ?\d+00|\d{1,3}(?: \d{3})* 000"
 )
 _LIST = re.compile(r"(?:\d{1,2} )+\d+|\d{1,3}(?: \d{3})+|\d+(?:(?: - |/)\d+)+")
-_OPERATOR_BEFORE = re.compile(r"(?:[\d)] ?[=+*/^%<>x-]|[×÷≈≡√$€£¥^]|\\(?:times|cdot|boxed\{|frac\{)|\d[,.]|\bmod) ?$")
-_OPERATOR_AFTER = re.compile(r" ?(?:[=+*/^<>x]=? ?[\d(]|- \d|[×÷≈≡%元万亿]|\\(?:times|cdot|div)|mod\b)")
+_OPERATOR_BEFORE = re.compile(r"(?:[\d)] ?[=+*/^%<>x-]|[×÷≈≡√$€£¥^]|\\(?:times|cdot|boxed\{|frac\{)|\d[,.]|\bmod) ?\Z")
+_OPERATOR_AFTER = re.compile(
+    r" ?(?:[=+*/^<>x]=? ?[\d(]|- \d|[×÷≈≡%元万亿]|\\(?:times|cdot|div)|(?:mod|is (?:not )?(?:a )?(?:prime|divisible|even|odd))\b)"
+)
+_SPACED_OPERATOR = re.compile(r"(?:[\d!] [=+*^x] |[\d)] ?[×÷≈≡*] ?|\d[=.]|\d! is )\Z")
+_NEXT_IN_LIST = re.compile(r" ?/ ?\d{7}|x\d")
 _QUANTITY = re.compile(
     r"\b(?:sum|product|total|results?|answer|equals?|gives|prime|factor\w*|divi[ds]\w*|multipl\w*|times|plus|minus"
     r"|squared?|root|digits|integers?|value|timestamp|epoch|seed|bytes|population|isbn|sequence|array|input|output"
     r"|order|invoice|tracking|commit|line|range|between|\w*seconds|max\w*|limit|return|count|size)\b"
-    r"|等于|结果|答案|[乘除]以|质数|素数|时间戳|订单|单号|总[数计额]|计算|平方|字节|= ?$",
+    r"|等于|结果|答案|[乘除]以|质数|素数|时间戳|订单|单号|总[数计额]|计算|平方|字节|= ?\Z",
     re.ASCII,
 )
 _EXTENSION = re.compile(r"(?i),? ?(?:x|ext\.? ?|extension |转)\d{1,6}\b")
-_GLUED_BEFORE = re.compile(r"(?:[A-Za-z]|[A-Fa-f\d]-)$")
+_GLUED_BEFORE = re.compile(r"(?:[A-Za-z]|[A-Fa-f\d]-)\Z")
 _GLUED_AFTER = re.compile(r"[A-Za-z]|-[\d]*[a-f]")
 _GROUP = re.compile(r"[^ /]+")
 
@@ -101,7 +107,9 @@ def _certain_kind(number: str, digits: str) -> str | None:
         return "NATIONAL_ID"
     if _CHINESE_MOBILE.fullmatch(number) or (len(digits) >= 8 and _PHONE.fullmatch(number)):
         return "PHONE"
-    if _CARD_GROUPS.fullmatch(number) and (luhn.is_valid(digits) or (len(digits) >= 15 and digits[0] in "3456")):
+    if _CARD_GROUPS.fullmatch(number) and (luhn.is_valid(digits) or (len(digits) == 16 and digits[0] in "3456")):
+        return "CARD"
+    if 16 <= len(digits) <= 19 and digits.startswith("62"):  # Some UnionPay cards have no check digit.
         return "CARD"
     return "CARD" if 14 <= len(digits) <= 19 and digits[0] in "3456" and luhn.is_valid(digits) else None
 
@@ -114,8 +122,6 @@ def _likely_kind(number: str, digits: str) -> str | None:
         return "NATIONAL_ID"
     is_timestamp = len(digits) in (13, 16, 19) and digits[0] == "1"
     if 12 <= len(digits) <= 19 and not is_timestamp and luhn.is_valid(digits):
-        return "CARD"
-    if 16 <= len(digits) <= 19 and digits.startswith("62"):  # Some UnionPay cards have no check digit.
         return "CARD"
     is_range = len(digits) < 10 and number.count("-") == 1 and not re.fullmatch(r"[2-9]\d\d-\d{4}", number)
     return "PHONE" if 7 <= len(digits) <= 13 and not is_range and _LIKE_A_PHONE.fullmatch(number) else None
@@ -134,7 +140,7 @@ class _Numbers:
         digits = digits_of(number)
         if len(digits) < 6 or _NO_IDENTIFIER.fullmatch(number):
             return True
-        if len(digits) > 23:
+        if len(digits) > 23 or (len(digits) > 15 and "/" in number):
             return False
         before = text[max(0, start - 48) : start].lower()
         extension = _EXTENSION.match(text, end)
@@ -149,6 +155,7 @@ class _Numbers:
         if _GLUED_BEFORE.search(before[-2:]) or (_GLUED_AFTER.match(text, end) and not extension):
             if not (cued or _CHINESE_MOBILE.fullmatch(number)):
                 return False
+        # These cues are the vaguest, so a layout outranks them.
         if kind := (certain or cued) if cued in (None, "PHONE", "ACCOUNT") else cued:
             self.certain.append(Span(start, extension.end() if extension and kind == "PHONE" else end, kind))
         elif has_operator or _QUANTITY.search(before[-32:]):
@@ -173,17 +180,14 @@ class _Numbers:
                     break
 
 
-_SPACED_OPERATOR = re.compile(r"(?:\d [=+*/^x] |[\d)] ?[×÷≈≡*] ?|\d[=.])$")
-
-
 def _is_arithmetic(text: str, start: int, end: int) -> bool:
     """Only a number without a phone's or card's layout can be an operand."""
     if not text[start:end].lstrip("(+ ").replace(" - ", "").isdigit():
         return False
     is_addend = text[start] == "+" and (text[start + 1] == " " or text[start - 1 : start].isdigit())
     after = _OPERATOR_AFTER.match(text, end)
-    is_list = after and re.fullmatch(r" ?/ ?\d|x\d", after[0])
-    return bool(is_addend or (after and not is_list) or _SPACED_OPERATOR.search(text, max(0, start - 4), start))
+    is_list = _NEXT_IN_LIST.match(text, end)
+    return bool(is_addend or (after and not is_list) or _SPACED_OPERATOR.search(text, max(0, start - 6), start))
 
 
 def find_numbers(text: str) -> Iterator[Span]:

@@ -34,11 +34,21 @@ _CHINESE = re.compile(f"[{HAN}]")
 def _find_short_values(window: str) -> Iterator[Span]:
     yield from find_ips_and_ibans(window)
     yield from find_numbers(window)
-    yield from find_english_addresses(window)
+    has_chinese = not window.isascii() and _CHINESE.search(window)
+    addresses = [*find_english_addresses(window), *(find_chinese_addresses(window) if has_chinese else ())]
+    yield from addresses
+    window = _blank(window, addresses)  # A street named after someone is not that person.
     yield from find_english_names(window)
-    if not window.isascii() and _CHINESE.search(window):
-        yield from find_chinese_addresses(window)
+    if has_chinese:
         yield from find_chinese_names(window)
+
+
+def _blank(text: str, spans: list[Span]) -> str:
+    pieces, position = [], 0
+    for start, end, _ in unite(spans):
+        pieces += [text[position:start], "|" * (end - start)]
+        position = end
+    return "".join([*pieces, text[position:]])
 
 
 def _find_placeholders(window: str) -> Iterator[Span]:

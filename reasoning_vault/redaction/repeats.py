@@ -15,7 +15,7 @@ from .spans import MARGIN, Span, in_windows
 _NAME_PART = re.compile(rf"[{LETTER}][{LETTER}'-]+")
 _NUMBER = re.compile(r"[\d ().+/-]{7,40}")
 _LETTERS = re.compile(rf"[{LETTER}]{{2}}")
-_ORDINARY_USE = re.compile(rf"\b(?:{'|'.join(sorted(DETERMINERS))}|to|please|i|we|you|they) $")
+_ORDINARY_USE = re.compile(rf"\b(?:{'|'.join(sorted(DETERMINERS))}|to|please|i|we|you|they) \Z")
 _SHORT_CHINESE_NAME = re.compile(f"[{HAN}]{{3}}")
 
 
