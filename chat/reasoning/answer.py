@@ -1,0 +1,80 @@
+"""Assembles the answer from the text that is left between blocks."""
+
+from chat.reasoning.grammar import Grammar
+from chat.reasoning.page import Page
+
+_CODE_INDENTS = ("    ", "\t")
+
+
+class Answer:
+    """Cutting a block out joins the text on its two sides, and the join must not spell a marker or undo a mention.
+
+    Where it could, a line break goes in the seam. That is why an answer is safe to scan again.
+    """
+
+    __slots__ = ("_blanks", "_cut", "_fragile", "_grammar", "begun", "page", "parts", "seam")
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.parts: list[str] = []
+        self.page = Page()
+        self.begun = False
+        self.seam = False  # something was cut out, and nothing has been written since
+        self._grammar = grammar
+        self._blanks: list[str] = []  # white space before the first word
+        self._cut = False
+        self._fragile = False
+
+    def write(self, text: str) -> None:
+        self.parts.append(text)
+        self.page.unread.append(text)
+
+    def write_blanks(self, text: str) -> None:
+        self._blanks.append(text)
+
+    def begin(self) -> None:
+        """After a leading block, drop blank lines and keep indentation."""
+        blanks = "".join(self._blanks)
+        if self._cut:
+            _, line_break, indent = blanks.rpartition("\n")
+            blanks = indent if line_break or indent.startswith(_CODE_INDENTS) else ""
+        self.begun = True
+        self.write(blanks)
+
+    def finish(self) -> None:
+        if not self.begun and not self._cut:
+            self.begin()
+
+    def cut(self, after_evidence: bool) -> None:
+        """Note that a marker was taken out here, perhaps right after the words that made another one a mention."""
+        self._cut = True
+        if not self.begun:
+            self._blanks.clear()
+        elif not self.seam:
+            self.page.read()
+            self.seam = True
+            self._fragile = after_evidence
+
+    def mend(self, following: str) -> None:
+        """Close the seam, now that the character after it is known."""
+        self.seam = False
+        if following != "\n" and self._join_is_unsafe(following):
+            self.write("\n")
+
+    def _join_is_unsafe(self, following: str) -> bool:
+        page = self.page
+        if not following.isspace() and (self._fragile or page.on_fence_line):
+            return True
+        if following == "`" and page.line.endswith("`"):
+            return True
+        return self._spells_marker(page.line, following)
+
+    def _spells_marker(self, line: str, following: str) -> bool:
+        joined, lexicon, at = line + following, self._grammar.answer, 0
+        first_word = self._grammar.lead.match(joined.lstrip())
+        if first_word and first_word.end() == len(joined.lstrip()) and line.strip():
+            return True
+        while (found := lexicon.search(joined, at)) and found.start() < len(line):
+            if found.end() == len(joined):
+                return True
+            at = found.start() + 1
+        return False

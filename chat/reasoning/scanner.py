@@ -1,0 +1,315 @@
+"""The state machine that sorts a reply's text into answer and reasoning.
+
+It is in one of three states:
+
+    lead    before the first word of the answer, where white space waits and every marker is real
+    text    in the answer, where a marker may be code or a mention
+    block   in reasoning, where only the block's own closer matters
+
+Text that a later closer would turn into reasoning is put on hold: it is scanned as an answer would be, but on a page
+of its own. If the closer comes, it was reasoning. If not, it is scanned again as the answer.
+
+Invariants:
+
+- The result does not depend on where chunks are cut. A state that cannot decide leaves the text in `_pending`, which
+  never holds more than a marker and the bounded stretch that `mentions` looks at.
+- Time is linear. Held text is scanned again at most once for each kind of marker.
+- An unclosed block never becomes answer, and text that may become answer is never given out as reasoning.
+- Every marker left in the answer is literal, by evidence that is in the answer too, so a second scan changes nothing.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from chat.reasoning.answer import Answer
+from chat.reasoning.families import Start
+from chat.reasoning.grammar import END, Grammar, Lexicon, Role, Token
+from chat.reasoning.markers import Marker
+from chat.reasoning.mentions import Sighting, Undecided, between_backticks, between_spaces, followed_by_noun, mention
+from chat.reasoning.page import Page, has_unclosed_fence
+
+_WORD = re.compile(r"\S")
+# Releasing a hold copies the rest of the chunk, so a huge chunk is taken in slices.
+_SLICE = 1 << 15
+_OPENERS = (Role.OPENER, Role.WEAK_OPENER)
+
+
+@dataclass(slots=True, repr=False)
+class Hold:
+    """Text that is reasoning if a closer follows."""
+
+    page: Page
+    marker: Marker | None = None  # whose closer is awaited; None for any
+    opener: str = ""  # the doubtful opener that began the hold
+    presumed_reasoning: bool = False  # so an opener does not end the hold, and a cut-off reply has no answer
+    parts: list[str] = field(default_factory=list)
+    # A closer in a fence is real after all if the fence is never closed. These are its bounds in `parts`.
+    fenced_closer: int | None = None
+    fenced_opener: bool = False
+
+
+class Scanner:
+    def __init__(self, grammar: Grammar, start: Start) -> None:
+        self.answer = Answer(grammar)
+        self.reasoning: list[str] = []
+        self.hold: Hold | None = None
+        self.opened = False  # an opener or a wrapper was seen
+        self.lone_closer = False
+        self.unclosed = False
+        self._grammar = grammar
+        self._state: Callable[[], None] = self._lead
+        self._lexicon = self._answer_lexicon = grammar.answer
+        self._text = self._pending = ""
+        self._at = 0
+        self._prefilled = start is Start.PREFILLED
+        self._block_page = Page()
+        self._block_is_blank = True
+        self._nested = 0
+        self._never_closed: list[Marker] = []
+        self._evidence_left = -1  # characters to go until the end of the last mention's evidence
+        if start in (Start.UNKNOWN, Start.LIKELY_PREFILLED):
+            self.hold = Hold(Page(), presumed_reasoning=start is Start.LIKELY_PREFILLED)
+
+    def feed(self, text: str) -> None:
+        for at in range(0, len(text), _SLICE):
+            self._scan(self._pending + text[at : at + _SLICE])
+
+    def expect_answer(self) -> None:
+        """The server has separated the reasoning, so text is no longer presumed to be reasoning."""
+        if self._prefilled:
+            self._prefilled, self.hold = False, Hold(Page())
+        elif self.hold and not self.hold.marker:
+            self.hold.presumed_reasoning = False
+
+    def stop_holding(self) -> None:
+        """Take the text that waits for a lone closer as the answer."""
+        if self.hold and not self.hold.marker:
+            self._scan(self._release(self.hold) + self._pending)
+
+    def finish(self, complete: bool, *, trust_fences: bool = False) -> None:
+        if not complete and self._state == self._lead and not self._pending[:1].isalpha():
+            self._pending = ""  # the first half of an opener
+        self._scan(self._pending + END)
+        while hold := self.hold:
+            if not trust_fences and (after := self._after_fenced_closer(hold, complete)) is not None:
+                self._scan(after + END)
+            elif not complete and (hold.presumed_reasoning or hold.opener) and (hold.parts or hold.opener):
+                self._take_as_reasoning(hold)
+                self.unclosed = True
+            else:
+                self._scan(self._release(hold) + END)
+        self.unclosed |= self._state == self._in_block
+        self.answer.finish()
+
+    def _scan(self, text: str) -> None:
+        """Each state takes text from `_at` on, and returns whether there is more that can be decided now."""
+        self._text, self._at = text, 0
+        try:
+            while self._at < len(self._text) and self._text[self._at] != END:
+                self._state()
+        except Undecided:
+            pass
+        self._pending, self._text = self._text[self._at :].removesuffix(END), ""
+
+    # The states
+
+    def _lead(self) -> None:
+        text, lexicon = self._text, self._grammar.lead
+        if text[self._at].isspace():
+            self._take_until(_WORD.search(text, self._at), self.answer.write_blanks)
+            return
+        found = lexicon.match(text, self._at)
+        seen = self._sighting(found, lexicon) if found else None
+        if seen and not self._is_word(seen.token):
+            self._prefilled = False
+            if self.hold and seen.token.role is Role.CLOSER:
+                self._close_hold(self.hold, seen)
+            else:
+                self.hold = None
+                self._obey(seen, weak=seen.token.role is Role.WEAK_OPENER)
+        elif self._prefilled:
+            self._prefilled = False
+            self._enter_block(self._grammar.prefilled)
+        else:
+            if not self.hold:
+                self.answer.begin()
+            self._state = self._in_text
+
+    def _in_text(self) -> None:
+        if not (seen := self._next_marker(self._write)):
+            return
+        page = self.hold.page if self.hold else self.answer.page
+        page.read()
+        if page.in_fence:
+            self._note_fenced(seen, page)
+            self._keep(seen.end)
+        elif literal := mention(seen, page, self._lexicon):
+            self._keep(literal.end)
+            if not self.hold:
+                self._evidence_left = max(self._evidence_left, literal.evidence_end - literal.end)
+        else:
+            role = seen.token.role
+            weak = role is Role.WEAK_OPENER or (role is Role.OPENER and between_spaces(seen, page))
+            if weak and seen.token.marker in self._never_closed:
+                self._keep(seen.end)
+            elif self.hold:
+                self._obey_on_hold(self.hold, seen)
+            else:
+                self._obey(seen, weak)
+
+    def _in_block(self) -> None:
+        if not (seen := self._next_marker(self._think)):
+            return
+        page = self._block_page
+        page.read()
+        opener = seen.token.role is Role.OPENER
+        if between_backticks(seen, page) or (opener and followed_by_noun(seen)):
+            self._think(self._text[seen.start : seen.end])
+        elif opener:
+            self._nested += 1
+        else:
+            self.lone_closer |= not self.opened
+            self._resume()
+            if self._nested:
+                self._await_outer_closer(seen.token.marker)
+        self._at = seen.end
+
+    # Transitions
+
+    def _obey(self, seen: Sighting, weak: bool) -> None:
+        role, marker = seen.token
+        self._at = seen.end
+        if weak:
+            opener = self._text[seen.start : seen.end]
+            self.hold = Hold(self.answer.page.fork(), marker, opener)
+            self.hold.page.unread.append(opener)
+            self._state = self._in_text
+            return
+        self._cut()
+        if role is Role.OPENER:
+            self.opened = True
+            self._enter_block(self._grammar.in_block(marker))
+        elif role is Role.WRAP:
+            self.opened = True
+            self._lexicon = self._answer_lexicon = self._grammar.in_wrapper(marker)
+        elif role is Role.CLOSER:
+            self.lone_closer |= not self.opened
+
+    def _obey_on_hold(self, hold: Hold, seen: Sighting) -> None:
+        role, marker = seen.token
+        if role is Role.CLOSER and hold.marker in (None, marker):
+            self._close_hold(hold, seen)
+        elif role in _OPENERS and not (hold.opener or hold.presumed_reasoning):
+            self._text, self._at = self._release(hold) + self._text[self._at :], 0
+        else:
+            self._keep(seen.end)
+
+    def _close_hold(self, hold: Hold, seen: Sighting) -> None:
+        self._at = seen.end
+        self._take_as_reasoning(hold)
+        self.lone_closer |= not self.opened
+        if hold.marker and self._nested:
+            self._await_outer_closer(hold.marker)
+
+    def _await_outer_closer(self, marker: Marker) -> None:
+        """An opener inside a block may have been repeated or nested. Only another closer can tell."""
+        self._nested -= 1
+        self.hold = Hold(self.answer.page.fork(), marker)
+
+    def _take_as_reasoning(self, hold: Hold) -> None:
+        self.hold = None
+        self.opened |= bool(hold.opener)
+        self._cut()
+        self._block_is_blank = True
+        self._think("".join(hold.parts))
+        self._resume()
+
+    def _release(self, hold: Hold) -> str:
+        """End a hold whose closer did not come, and return its text to be scanned again."""
+        self.hold, self._nested = None, 0
+        if hold.opener and hold.marker:
+            self._never_closed.append(hold.marker)
+        self._resume()
+        return hold.opener + "".join(hold.parts)
+
+    def _enter_block(self, lexicon: Lexicon) -> None:
+        self._cut()
+        self._state, self._lexicon = self._in_block, lexicon
+        self._block_page, self._block_is_blank, self._nested = Page(), True, 0
+
+    def _resume(self) -> None:
+        self._state = self._in_text if self.answer.begun else self._lead
+        self._lexicon = self._answer_lexicon
+
+    def _note_fenced(self, seen: Sighting, page: Page) -> None:
+        if not (hold := self.hold) or hold.fenced_closer is not None:
+            return
+        role, marker = seen.token
+        if role in _OPENERS:
+            hold.fenced_opener = True
+        elif role is Role.CLOSER and hold.marker in (None, marker):
+            if not hold.fenced_opener and not mention(seen, page, self._lexicon):
+                hold.fenced_closer = len(hold.parts)
+            hold.fenced_opener = False
+
+    def _after_fenced_closer(self, hold: Hold, complete: bool) -> str | None:
+        """If a fence left open in reasoning hid the closer, end the hold there and return what followed."""
+        at = hold.fenced_closer
+        if at is None or not (hold.presumed_reasoning or complete) or not has_unclosed_fence("".join(hold.parts)):
+            return None
+        after = "".join(hold.parts[at + 1 :])
+        del hold.parts[at:]
+        self._take_as_reasoning(hold)
+        self.lone_closer |= not self.opened
+        return after
+
+    # Moving text
+
+    def _next_marker(self, write: Callable[[str], None]) -> Sighting | None:
+        """Write the text up to the next marker, and return that."""
+        found = self._lexicon.search(self._text, self._at)
+        if found and found.start() == self._at:
+            return self._sighting(found, self._lexicon)
+        self._take_until(found, write)
+        return None
+
+    def _sighting(self, found: re.Match[str], lexicon: Lexicon) -> Sighting:
+        if token := lexicon.token(found):
+            return Sighting(token, self._text, *found.span())
+        raise Undecided
+
+    def _is_word(self, token: Token) -> bool:
+        return token.role is Role.WEAK_OPENER and token.marker in self._never_closed
+
+    def _take_until(self, found: re.Match[str] | None, write: Callable[[str], None]) -> None:
+        end = found.start() if found else len(self._text) - self._text.endswith(END)
+        write(self._text[self._at : end])
+        self._at = end
+
+    def _keep(self, end: int) -> None:
+        self._write(self._text[self._at : end])
+        self._at = end
+
+    def _cut(self) -> None:
+        self.answer.cut(after_evidence=self._evidence_left == 0)
+
+    def _write(self, text: str) -> None:
+        if self.hold:
+            self.hold.parts.append(text)
+            self.hold.page.unread.append(text)
+        else:
+            if self.answer.seam:
+                self.answer.mend(text[0])
+            self._evidence_left -= len(text)
+            self.answer.write(text)
+
+    def _think(self, text: str) -> None:
+        self._block_page.unread.append(text)
+        if self._block_is_blank:
+            if not (text := text.lstrip()):
+                return
+            self._block_is_blank = False
+            if self.reasoning:
+                text = "\n\n" + text
+        self.reasoning.append(text)
