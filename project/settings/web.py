@@ -1,8 +1,11 @@
 """HTTP: hosts, TLS, middleware, pages, logins and the REST API."""
 
+from datetime import timedelta
 from pathlib import Path
 
 from project.environment import read, switch, words
+
+from .core import INSTALLED_APPS
 
 ROOT_URLCONF = "project.urls"
 ALLOWED_HOSTS = read("ALLOWED_HOSTS", words, ["localhost", "127.0.0.1", "[::1]"])
@@ -35,6 +38,8 @@ MIDDLEWARE = [
 
 # Pages
 
+INSTALLED_APPS.append("project.pages")  # after django_otp, whose admin page it removes
+
 package = Path(__file__).parent.parent
 TEMPLATES = [
     {
@@ -53,10 +58,34 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [package / "locale"]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+LANGUAGE_COOKIE_SECURE = HTTPS
 
 # Logins
 
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "chat-page"
+OTP_TOTP_ISSUER = "Thinkvault"
+
+# In the database, because the default cache is files, which cannot count across workers.
+AXES_HANDLER = "project.pages.throttling.LoginThrottle"
+AXES_USERNAME_CALLABLE = "project.pages.throttling.disguised_username"
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False  # so attempts during a lockout write nothing
+AXES_SENSITIVE_PARAMETERS = ["username", "code", "old_password", "new_password1", "new_password2"]
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
+AXES_ENABLE_RETRY_AFTER_HEADER = True
+AXES_LOCKOUT_TEMPLATE = "pages/locked_out.html"
 
 # REST API
 
