@@ -1,16 +1,23 @@
 """Where reasoning goes, if anywhere. CHAT_REASONING_STORE names a subclass; this one keeps nothing."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import cache
 from typing import Any, Literal
-from uuid import UUID
+from uuid import UUID, uuid4
 
+import msgspec
 from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.module_loading import import_string
 from prometheus_client import Metric
 
 from .errors import ChatError
 from .models import Conversation
+from .models.conversations import Held
 from .providers.events import Private
 
 
@@ -20,6 +27,7 @@ class Capture(Private, kw_only=True):
     turn_id: UUID
     user_id: int
     conversation_id: UUID | None  # None for a stateless request
+    started_at: datetime  # when the request came in; a withdrawal since then cancels the opt-in
     policy: str
     model: str
     finish_reason: str
@@ -29,6 +37,17 @@ class Capture(Private, kw_only=True):
     answer: str
     names: list[str]  # the account's own
     emails: list[str]
+
+
+class Receipt(msgspec.Struct, kw_only=True):
+    """What an erasure did, as counts of rows by kind."""
+
+    id: UUID = msgspec.field(default_factory=uuid4)
+    status: Literal["deleted", "shredded"] = "deleted"
+    erased_at: datetime = msgspec.field(default_factory=timezone.now)
+    deleted: dict[str, int]
+    deferred: dict[str, int]  # under a legal hold: hidden now, and deleted on release
+    kept: dict[str, int]  # usage totals that a running budget still needs
 
 
 class ReasoningStore:
@@ -58,6 +77,45 @@ class ReasoningStore:
 
     def forget(self, user_id: int, steps: list[list[str]]) -> None:
         """The loop has ended, whichever models took part."""
+
+    # Holds and deletion. chat.deletion calls these; counts are of deleted rows, by kind.
+
+    def held(self) -> Held:
+        """What is under a legal hold. Inside a transaction, no hold can be added until it ends."""
+        return Held()
+
+    def withdraw_conversations(self, ids: list[UUID]) -> Counter[str]:
+        """Erase what was kept of conversations that are being deleted, and their carry-over."""
+        return Counter()
+
+    def withdraw_user(self, user: User) -> Counter[str]:
+        """Erase a user's records, and keep nothing of their turns that are still running."""
+        return Counter()
+
+    def count_deferred(self, user: User) -> Counter[str]:
+        """What a user has withdrawn and a hold preserves."""
+        return Counter()
+
+    def forget_user(self, user: User) -> Counter[str]:
+        """Erase all of a user's carry-over."""
+        return Counter()
+
+    def record_erasure(self, user: User, receipt: Receipt, by: User | None, reason: str) -> None:
+        """File the receipt. `by` is None for a command."""
+
+    # What users may know
+
+    def policies(self) -> list[dict[str, Any]]:
+        """The policies that can be opted in to: name, keep_seconds, purpose, default."""
+        return []
+
+    def records_of(self, user: User) -> QuerySet[Any] | None:
+        """Rows with id, turn, conversation_id, model, policy, created_at, ends_at and reads."""
+        return None
+
+    def export(self, user: User) -> Iterator[dict[str, Any]]:
+        """A user's own records with their text. If the export cannot be audited, the call itself raises."""
+        return iter(())
 
     # Operations
 

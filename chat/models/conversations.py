@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from django.conf import settings
 from django.db import models, transaction
@@ -14,13 +14,68 @@ from django.utils.translation import gettext_lazy as _
 from chat import metrics
 from chat.reasoning import clean
 
+Row = TypeVar("Row", bound="Holdable")
 
-class ConversationQuerySet(models.QuerySet["Conversation"]):
+
+class Held(NamedTuple):
+    """The ids that are under a legal hold."""
+
+    users: frozenset[int] = frozenset()
+    conversations: frozenset[uuid.UUID] = frozenset()
+
+
+class HoldableQuerySet(models.QuerySet[Row]):
     def visible(self) -> Self:
         return self.filter(deleted=False)
 
+    def held(self, held: Held) -> Self:
+        return self.filter(self.model.under(held))
 
-class Conversation(models.Model):
+    def unheld(self, held: Held) -> Self:
+        return self.exclude(self.model.under(held)) if any(held) else self
+
+    def refuse_if_held(self) -> None:
+        from chat.reasoning_store import get_store  # which imports this module
+
+        if row := self.held(get_store().held()).only("pk").first():
+            raise models.ProtectedError("Rows under a legal hold cannot be deleted.", {row})
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        with transaction.atomic():
+            self.refuse_if_held()
+            return super().delete()
+
+    delete.alters_data = delete.queryset_only = True  # type: ignore[attr-defined]
+
+
+class Holdable(models.Model):
+    """A row that a legal hold preserves. Cascades start at a guarded row or at a user, whom the hold protects."""
+
+    path_to_user: ClassVar[str]
+    path_to_conversation: ClassVar[str]
+
+    class Meta:
+        abstract = True
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        with transaction.atomic():
+            HoldableQuerySet(type(self)).filter(pk=self.pk).refuse_if_held()
+            return super().delete(*args, **kwargs)
+
+    @classmethod
+    def under(cls, held: Held) -> models.Q:
+        by_user = models.Q((f"{cls.path_to_user}__in", held.users))
+        return by_user | models.Q((f"{cls.path_to_conversation}__in", held.conversations))
+
+
+class ConversationQuerySet(HoldableQuerySet["Conversation"]):
+    pass
+
+
+class Conversation(Holdable):
+    path_to_user = "user"
+    path_to_conversation = "pk"
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.CASCADE, related_name="conversations", db_index=False, verbose_name=_("user")
@@ -59,10 +114,7 @@ def guarded(role: str, content: str) -> str:
     return cleaned
 
 
-class MessageQuerySet(models.QuerySet["Message"]):
-    def visible(self) -> Self:
-        return self.filter(deleted=False)
-
+class MessageQuerySet(HoldableQuerySet["Message"]):
     def bulk_create(self, objs: Iterable["Message"], *args: Any, **kwargs: Any) -> list["Message"]:
         messages = list(objs)
         for message in messages:
@@ -85,8 +137,11 @@ class MessageQuerySet(models.QuerySet["Message"]):
             )
 
 
-class Message(models.Model):
+class Message(Holdable):
     """Its id is its place in the conversation."""
+
+    path_to_user = "conversation__user"
+    path_to_conversation = "conversation"
 
     class Role(models.TextChoices):
         SYSTEM = "system"
@@ -127,13 +182,18 @@ def guard_message(instance: Message, **kwargs: Any) -> None:
     instance.content = guarded(instance.role, instance.content)
 
 
-class Explanation(models.Model):
+class Explanation(Holdable):
     """An account of an answer, written afterwards from the visible conversation. It is never sent to a model."""
+
+    path_to_user = "message__conversation__user"
+    path_to_conversation = "message__conversation"
 
     message = models.OneToOneField(Message, models.CASCADE, related_name="explanation")
     text = models.TextField()
     model = models.CharField(max_length=200)
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = HoldableQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"explanation of message {self.message_id}"
