@@ -105,9 +105,9 @@ class ReasoningStore:
 
     # What users may know
 
-    def policies(self) -> list[dict[str, Any]]:
-        """The policies that can be opted in to: name, keep_seconds, purpose, default."""
-        return []
+    def policies(self) -> QuerySet[Any] | None:
+        """The policies that can be opted in to: rows with name, keep_seconds, purpose and default."""
+        return None
 
     def records_of(self, user: User) -> QuerySet[Any] | None:
         """Rows with id, turn, conversation_id, model, policy, created_at, ends_at and reads."""

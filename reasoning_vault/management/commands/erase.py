@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from typing import Any
+
+import msgspec
+
+from chat.deletion import erase_user
+from reasoning_vault import roles
+from reasoning_vault.management.base import VaultCommand
+
+
+class Command(VaultCommand):
+    help = "Erase a user's history, records and carry-over, and print the receipt. The account stays."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("user")
+        parser.add_argument("--reason", default="", help="for the audit log")
+
+    def handle(self, *, user: str, reason: str, **options: Any) -> None:
+        receipt = erase_user(roles.find_user(user), by=None, reason=reason)
+        self.stdout.write(msgspec.json.format(msgspec.json.encode(receipt)).decode())
