@@ -16,9 +16,8 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
-from .models import ApiKey, Conversation, DailyUsage, Explanation, Limit, Message, Replay, Turn
+from .models import ApiKey, Conversation, DailyUsage, Explanation, Message, Replay, Turn
 from .models.conversations import HoldableQuerySet
 from .reasoning_store import Receipt, get_store
 
@@ -195,22 +194,13 @@ def erase_user(user: User, *, by: User | None, reason: str = "") -> Receipt:
     deleted += _delete_conversations(Conversation.objects.filter(user=user))
     deleted += store.forget_user(user)
     deleted += delete_all(Replay.objects.filter(user=user))
-    kept = _unlink_ledger(user)
+    update_all(Turn.objects.filter(user=user), user=None, key="", conversation=None)
+    update_all(DailyUsage.objects.filter(user=user), user=None, key="")
     deferred = count_deferred(user.pk) + store.count_deferred(user)
-    receipt = Receipt(deleted=dict(deleted), deferred=dict(deferred), kept=dict(+Counter(usage_totals=kept)))
+    receipt = Receipt(deleted=dict(deleted), deferred=dict(deferred))
     store.record_erasure(user, receipt, by, reason)
     transaction.on_commit(empty_write_ahead_log)
     return receipt
-
-
-def _unlink_ledger(user: User) -> int:
-    """Returns how many totals keep the name: this month's, where erasing them would refill a budget."""
-    update_all(Turn.objects.filter(user=user), user=None, key="", conversation=None)
-    totals = DailyUsage.objects.filter(user=user)
-    limits = Limit.objects.filter(Q(user=user) | Q(key__user=user) | Q(group__user=user))
-    budgeted = user.is_active and limits.exclude(monthly_tokens=None, monthly_cost=None).exists()
-    update_all(totals.filter(day__lt=timezone.localdate().replace(day=1)) if budgeted else totals, user=None, key="")
-    return totals.count()
 
 
 def delete_account(user: User, *, by: User | None) -> tuple[Receipt, bool]:

@@ -47,7 +47,6 @@ class Receipt(msgspec.Struct, kw_only=True):
     erased_at: datetime = msgspec.field(default_factory=timezone.now)
     deleted: dict[str, int]
     deferred: dict[str, int]  # under a legal hold: hidden now, and deleted on release
-    kept: dict[str, int]  # usage totals that a running budget still needs
 
 
 class ReasoningStore:

@@ -10,7 +10,6 @@ import msgspec
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -55,10 +54,8 @@ def read(actor: Actor, ids: Sequence[UUID], reason: str, *, purpose: str) -> Ite
     events = [AuditEvent(subject=record.user_id, record=record.id, **event) for record in records]
     # Durable: inside another transaction, a later rollback would take the events back after the text was shown.
     with transaction.atomic(durable=True):
-        Lock.HOLDS.take()  # keeps deletions out, which would lock the same rows in another order
         Lock.AUDIT.take()  # before counting, so that parallel requests cannot share what is left of the cap
         if not (refusal := _over_the_cap(actor, len(records))):
-            Record.objects.filter(pk__in=ids).update(reads=F("reads") + 1)
             audit.extend(events)
     if refusal:
         raise actor.denied(refusal, purpose, ids[0])
@@ -74,14 +71,14 @@ def export_own(user: User) -> Iterator[dict[str, Any]]:
     with transaction.atomic(durable=True):
         audit.append(Action.EXPORT, audit.OWNER, subject=user.pk, records=count)
     pages = (records.filter(pk__in=ids).with_terms().order_by("created_at") for ids in batches(records, "created_at"))
-    return (_open(record, for_owner=True) for page in pages for record in page)
+    return (_open(record) | {"reads": record.reads} for page in pages for record in page)
 
 
 def label(actor: Actor, ids: Sequence[UUID], label: str) -> None:
     records = _find(actor, ids, "label", text=False)
     event = {"action": Action.LABEL, "actor": actor.name, "details": {"label": label}}
     with transaction.atomic():
-        Lock.HOLDS.take()  # as in read()
+        Lock.HOLDS.take()  # keeps deletions out, which would lock the same rows in another order
         Record.objects.filter(pk__in=ids).update(label=label)
         audit.extend([AuditEvent(subject=record.user_id, record=record.id, **event) for record in records])
 
@@ -110,7 +107,7 @@ def _over_the_cap(actor: Actor, wanted: int) -> ChatError | None:
     return ChatError(429, "read_cap", message % {"cap": cap, "left": max(0, wanted - excess)}, retry_after=wait)
 
 
-def _open(record: Record, *, for_owner: bool = False) -> dict[str, Any]:
+def _open(record: Record) -> dict[str, Any]:
     described = {
         "id": record.id,
         "turn": record.turn,
@@ -121,7 +118,7 @@ def _open(record: Record, *, for_owner: bool = False) -> dict[str, Any]:
         "summary": record.summary,
         "created_at": record.created_at,
         "expires_at": record.ends_at,
-        **({"reads": record.reads} if for_owner else {"label": record.label}),
+        "label": record.label,
     }
     try:
         return described | msgspec.structs.asdict(msgspec.json.decode(record.unseal(), type=Contents))

@@ -20,7 +20,7 @@ def erase(actor: Actor, user: User, reason: str) -> Erasure:
 def file_receipt(user: User, receipt: Receipt, by: User | None, reason: str) -> None:
     actor = audit.SHELL if by is None else audit.OWNER if by == user else by.get_username()
     reason = redact_reason(reason, [user])
-    counts = {"deleted": receipt.deleted, "deferred": receipt.deferred, "kept": receipt.kept}
+    counts = {"deleted": receipt.deleted, "deferred": receipt.deferred}
     last_key = None if receipt.deferred else keys.current_key()[0]
     with transaction.atomic():
         Erasure.objects.create(

@@ -123,7 +123,7 @@ class AuditEvent(models.Model):
             models.Index(fields=["actor", "number"], name="event_by_actor"),
             models.Index(fields=["actor", "action", "at"], name="event_rate"),
             models.Index(fields=["subject", "number"], name="event_by_subject"),
-            models.Index(fields=["record", "number"], name="event_by_record"),
+            models.Index(fields=["record", "action"], name="event_by_record"),
         ]
 
     def __str__(self) -> str:
@@ -154,7 +154,6 @@ class Erasure(models.Model):
     erased_at = models.DateTimeField(_("erased"), db_index=True)
     deleted = models.JSONField(_("deleted"))
     deferred = models.JSONField(_("deferred by a hold"))
-    kept = models.JSONField(_("kept for a budget"))
     last_key = models.PositiveIntegerField(null=True)  # the newest that can have wrapped a row; null while any is left
     shredded_at = models.DateTimeField(_("shredded"), null=True)
 

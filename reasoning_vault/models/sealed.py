@@ -6,7 +6,7 @@ from typing import Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Func, OuterRef, Q, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -14,6 +14,7 @@ from chat.models import Conversation, Ending
 from chat.models.conversations import Held, Holdable, HoldableQuerySet
 from reasoning_vault import keyring, sealing
 
+from .governance import Action, AuditEvent
 from .policies import Policy, Shortening
 
 
@@ -74,8 +75,11 @@ class RecordQuerySet(HoldableQuerySet["Record"]):
         return self.filter(user=user_id).readable(Held())
 
     def with_terms(self) -> Self:
-        """Fetches what `ends_at` needs."""
-        return self.prefetch_related("policy__shortenings")
+        """With what `ends_at` needs, and `reads` as the audit log counts them."""
+        reads = AuditEvent.objects.filter(record=OuterRef("pk"), action=Action.READ).values(
+            n=Func(template="COUNT(*)", output_field=models.IntegerField())
+        )
+        return self.annotate(reads=Subquery(reads)).prefetch_related("policy__shortenings")
 
     def described(self) -> Self:
         return self.defer("wrapped_key", "ciphertext").with_terms()
@@ -86,6 +90,8 @@ class Record(Sealed, Holdable):
 
     path_to_user = "user"
     path_to_conversation = "conversation"
+
+    reads: int  # see with_terms()
 
     turn = models.UUIDField(_("turn"), db_index=True)
     user = models.ForeignKey(
@@ -100,7 +106,6 @@ class Record(Sealed, Holdable):
     summary = models.BooleanField(_("summary"), default=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
     label = models.CharField(_("label"), max_length=10, choices=Label, blank=True)
-    reads = models.PositiveIntegerField(_("reads"), default=0)
     deleted = models.BooleanField(default=False)  # withdrawn; the row stays only under a legal hold
 
     objects = RecordQuerySet.as_manager()
