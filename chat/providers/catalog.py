@@ -32,8 +32,6 @@ VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*|[a-z_]+")
 HEADER_NAME = re.compile(r"[A-Za-z0-9_-]+")
 REGION = re.compile(r"[a-z]{2,4}(?:-[a-z]+)+-\d")
 
-Words = Annotated[str, Meta(min_length=1)]
-
 
 class CatalogError(Exception):
     """The configuration is wrong. The message says where, and never holds a key."""
@@ -55,8 +53,9 @@ class Entry(msgspec.Struct, kw_only=True):
     model: str = ""
     api_key_env: str | None = None
     reasoning: Reasoning = "auto"
-    markers: tuple[Words | tuple[Words, Words], ...] = ()
-    wrappers: tuple[Words | tuple[Words, Words], ...] = ()
+    # Put no Meta on these: msgspec 0.23 corrupts memory when a constrained str shares a union with a tuple.
+    markers: tuple[Marker, ...] = ()
+    wrappers: tuple[Marker, ...] = ()
     fallbacks: tuple[str, ...] = ()
     retries: Annotated[int, Meta(ge=0, le=10)] = RETRIES
     idle_timeout: Annotated[float, Meta(gt=0, le=3600)] = IDLE_TIMEOUT
@@ -197,7 +196,7 @@ def _resolve(name: str, entry: Entry, environ: Mapping[str, str], *, configured:
         price_provider=preset.price_provider,
         max_tokens=entry.max_tokens,
         reasoning_effort=entry.reasoning_effort,
-        extra_body=entry.extra_body,
+        extra_body=_extra_body(entry.extra_body),
         headers=_headers(entry.headers),
         proxy=_url("proxy", entry.proxy) if entry.proxy else None,
         region=region,
@@ -262,6 +261,12 @@ def _price(entry: PriceEntry) -> Price:
     if not all(amount.is_finite() and amount >= 0 for amount in amounts):
         raise CatalogError("price: amounts are dollars per million tokens, zero or more")
     return Price(*amounts)
+
+
+def _extra_body(fields: dict[str, Any]) -> dict[str, Any]:
+    if "n" in fields:
+        raise CatalogError("extra_body: only a request can set n, or its choices would run together")
+    return fields
 
 
 def _headers(headers: dict[str, str]) -> dict[str, str]:

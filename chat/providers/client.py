@@ -8,6 +8,8 @@ from time import monotonic
 import aiohttp
 from msgspec.structs import replace
 
+from chat.errors import invalid
+
 from . import aws, demo, errors
 from .errors import ProviderError
 from .events import Event
@@ -74,7 +76,10 @@ async def _ask(model: Model, prompt: Prompt) -> AsyncGenerator[list[Event], None
 
 async def _open(model: Model, prompt: Prompt) -> aiohttp.ClientResponse:
     request = ADAPTERS[model.protocol].request(model, prompt)
-    data = dumps(over(model.extra_body, request.body) if model.extra_body else request.body)
+    try:
+        data = dumps(over(model.extra_body, request.body) if model.extra_body else request.body)
+    except RecursionError:
+        raise invalid("A schema or a tool call's arguments are nested too deeply.") from None
     headers = {**HEADERS, **request.headers, **model.headers}
     try:
         async with asyncio.timeout(model.idle_timeout):

@@ -41,7 +41,7 @@ async def ask(model: Model, prompt: Prompt) -> AsyncGenerator[list[Event], None]
     question = next((text_of(message) for message in reversed(prompt.messages) if message.role == "user"), "")
     # A closer in the question must not end the reasoning.
     script = SCRIPT.format(question=question[:MAX_QUESTION].replace("<", "‹"))
-    script = re.split("|".join(map(re.escape, prompt.stop)), script)[0] if prompt.stop else script
+    script = script[: min((script.index(stop) for stop in prompt.stop if stop and stop in script), default=None)]
     words = re.findall(r"\S+\s*", script)
     allowed = words[: prompt.max_tokens]
     for piece in allowed if prompt.stream else ["".join(allowed)]:

@@ -4,6 +4,7 @@ A provider's message can quote our key, the model's raw output or reasoning that
 the request keeps its message, cut short where a quotation starts. Every other failure is told in our own words.
 """
 
+import math
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -42,7 +43,7 @@ NO_CREDIT = re.compile(r"insufficient.(?:quota|balance)|spend_limit_reached|cred
 BAD_OUTPUT = re.compile(r"tool_use_failed|json_validate_failed|output_parse_failed|error parsing tool call", re.I)
 STALE_CARRY = re.compile(r"signature|encrypted.content|thinking`? block|reasoning.(?:item|details)", re.I)
 QUOTATION = re.compile(
-    r"""<[|｜]|</?[\w:]*(?:think|thought|reason)|\[/?THINK\]|◁|[{\[]\s*\\?["']|input_value=|\braw(?:=| output)"""
+    r"""<[|｜]|</?[\w:]*(?:think|thought|reason)|\[/?THINK\]|◁|\[?\{\s*\\?["']|input_value=|\braw(?:=| output)"""
     r"|failed_generation|(?<=failed to parse input)|(?<=model output:)|(?<=generated text:)",
     re.I,
 )
@@ -100,7 +101,12 @@ class Report:
         outer = body if isinstance(body, dict) else {"message": body}
         self.fields = outer | outer["error"] if isinstance(outer.get("error"), dict) else outer
         self.message = next(filter(None, map(self._message, ("message", "Message", "error", "detail"))), "")
-        self.codes = [str(self.fields.get(name))[:100] for name in ("status_code", "code", "type", "status")]
+        metadata = self.fields.get("metadata")
+        if isinstance(metadata, dict) and (
+            raw := _scalar(metadata.get("raw"))
+        ):  # OpenRouter wraps its provider's error
+            self.message = Report(raw.encode(errors="replace")).message or self.message
+        self.codes = [_scalar(self.fields.get(name))[:100] for name in ("status_code", "code", "type", "status")]
         details = self.fields.get("details")
         self.details = [d for d in (details if isinstance(details, list) else [details]) if isinstance(d, dict)]
 
@@ -108,11 +114,11 @@ class Report:
         value = self.fields.get(name)
         value = value.get("detail") if isinstance(value, dict) else value
         if isinstance(value, list):  # FastAPI's list of faults, whose `input` repeats what we sent
-            return "; ".join(f"{fault.get('msg')} at {_path(fault)}" for fault in value[:3] if isinstance(fault, dict))
+            return "; ".join(_field_fault(fault) for fault in value[:3] if isinstance(fault, dict))[:MAX_MESSAGE]
         return value[: 4 * MAX_MESSAGE] if isinstance(value, str) else ""
 
     def says(self, pattern: re.Pattern[str]) -> bool:
-        detail_codes = (str(detail.get("error_code") or detail.get("reason")) for detail in self.details)
+        detail_codes = (_scalar(detail.get("error_code") or detail.get("reason")) for detail in self.details)
         return bool(pattern.search(" ".join([self.message, *self.codes, *detail_codes])))
 
     def implied_status(self) -> int:
@@ -122,9 +128,13 @@ class Report:
         return next(filter(None, statuses), 500)
 
 
-def _path(fault: dict[str, Any]) -> str:
-    where = fault.get("loc")
-    return ".".join(map(str, where)) if isinstance(where, list) else "the top level"
+def _scalar(value: object) -> str:
+    return str(value) if isinstance(value, str | int) else ""
+
+
+def _field_fault(fault: dict[str, Any]) -> str:
+    path = fault.get("loc")
+    return ".".join(map(_scalar, path if isinstance(path, list) else [])) + ": " + _scalar(fault.get("msg"))
 
 
 def from_response(model: Model, prompt: Prompt, status: int, headers: Mapping[str, str], body: bytes) -> ProviderError:
@@ -168,7 +178,7 @@ def _classify(model: Model, prompt: Prompt, status: int, headers: Mapping[str, s
 
 
 def _retry_after(headers: Mapping[str, str], report: Report) -> float | None:
-    return next((min(max(wait, 0), MAX_RETRY_AFTER) for wait in _waits(headers, report) if wait == wait), None)
+    return next((min(max(wait, 0), MAX_RETRY_AFTER) for wait in _waits(headers, report) if math.isfinite(wait)), None)
 
 
 def _waits(headers: Mapping[str, str], report: Report) -> Iterator[float]:
@@ -180,7 +190,7 @@ def _waits(headers: Mapping[str, str], report: Report) -> Iterator[float]:
         yield parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
     for detail in report.details:
         with suppress(ValueError):
-            yield float(str(detail.get("retryDelay")).removesuffix("s"))
+            yield float(_scalar(detail.get("retryDelay")).removesuffix("s"))
 
 
 def _safe_message(message: str, model: Model, prompt: Prompt) -> str:

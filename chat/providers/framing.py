@@ -134,8 +134,9 @@ class ServerSentEvents(Framing[T]):
 
     def _with_line_feeds(self, data: bytes) -> bytes:
         rest = data.removeprefix(b"\n") if self.after_carriage_return else data
-        self.after_carriage_return = data.endswith(b"\r")
-        return rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        pairs = b"\n" in rest  # else a carriage return ends a line alone, or its line feed is still to come
+        self.after_carriage_return = not pairs and rest.endswith(b"\r")
+        return rest.replace(b"\r", b"" if pairs else b"\n")
 
     def _one_by_one(self, block: bytes) -> Iterator[T]:
         for text in block.split(b"\n\n"):

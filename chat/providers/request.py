@@ -25,11 +25,10 @@ class Request(Private):
 
 @lru_cache(maxsize=512)
 def endpoint(base_url: str, path: str, query: str = "") -> URL:
-    """`path`, already quoted, below `base_url`. An operator may have written the start of it, or all of it."""
+    """`path`, already quoted, below `base_url`. An operator may have written its first folder, or all of it."""
     base = URL(base_url)
     root = base.raw_path.rstrip("/")
-    starts = (path[:at] for at in range(len(path), 0, -1) if path[at : at + 1] in ("", "/"))
-    written = next((start for start in starts if root.endswith(start)), "")
+    written = next((start for start in (path, "/v1", "/api") if root.endswith(start) and path.startswith(start)), "")
     query = "&".join(filter(None, (base.raw_query_string, query)))
     return URL(f"{base.origin()}{root.removesuffix(written)}{path}{'?' if query else ''}{query}", encoded=True)
 

@@ -26,7 +26,8 @@ def request(model: Model, prompt: Prompt) -> Request:
         steps = [_as_text(step) for step in steps]
     max_tokens, effort = prompt.max_tokens, None
     if claude.version(model):
-        configured = model.extra_body.get("additionalModelRequestFields", {}).get("thinking")
+        extra = model.extra_body.get("additionalModelRequestFields")
+        configured = extra.get("thinking") if isinstance(extra, dict) else None
         setting, effort = claude.thinking(model, prompt, steps, configured)
         fields, max_tokens = given(thinking=setting), claude.token_limit(model, prompt)
     else:

@@ -40,14 +40,13 @@ MODES = {"auto": "AUTO", "required": "ANY", "none": "NONE"}
 def request(model: Model, prompt: Prompt) -> Request:
     refuse(model, prompt, "parallel_tool_calls")
     system, steps = split_system(prepare(prompt.messages, model.protocol))
-    signed_from = len(steps) if TAKES_NO_SIGNATURE.search(model.model) else turn_start(steps)
     declarations = [
         given(name=tool.name, description=tool.description, parametersJsonSchema=schema_of(tool))
         for tool in prompt.tools
     ]
     body = given(
         systemInstruction={"parts": [{"text": system}]} if system else None,
-        contents=take_turns((_turn(step, must_sign=at >= signed_from) for at, step in enumerate(steps)), "parts"),
+        contents=_contents(model, steps),
         tools=[{"functionDeclarations": declarations}] if declarations else None,
         toolConfig=_tool_config(prompt),
         generationConfig=given(
@@ -92,11 +91,18 @@ def _tool_config(prompt: Prompt) -> Json | None:
     return {"functionCallingConfig": {"mode": MODES[choice]}}
 
 
+def _contents(model: Model, steps: list[Step]) -> list[Json]:
+    signed_from = len(steps) if TAKES_NO_SIGNATURE.search(model.model) else turn_start(steps)
+    contents = take_turns((_turn(step, must_sign=at >= signed_from) for at, step in enumerate(steps)), "parts")
+    # Results are the user's, but their message must have as many parts as there were calls.
+    return [content | {"role": "model" if content["role"] == "assistant" else "user"} for content in contents]
+
+
 def _turn(step: Step, *, must_sign: bool) -> tuple[str, list[Json]]:
     # Calls and results pair up by their order. Vertex refuses ids, so only ids that came from there go back.
     if step.role == "tool":
         result = {"name": step.tool_name, "response": {"output": text_of(step)}}
-        return "user", [{"functionResponse": result | given(id=step.tool_call_id if step.own_id else None)}]
+        return step.role, [{"functionResponse": result | given(id=step.tool_call_id if step.own_id else None)}]
     calls: list[Json] = [
         {"functionCall": {"name": call.name, "args": arguments_of(call)} | given(id=call.id if step.own_id else None)}
         for call in step.tool_calls
@@ -104,7 +110,7 @@ def _turn(step: Step, *, must_sign: bool) -> tuple[str, list[Json]]:
     if calls and must_sign:
         calls[0]["thoughtSignature"] = UNSIGNED  # a carried signature replaces it
     parts = replay(step.carried, calls) if step.carried else [*map(_part, parts_of(step)), *calls]
-    return "model" if step.role == "assistant" else "user", parts or [_part(BLANK)]
+    return step.role, parts or [_part(BLANK)]
 
 
 def _part(part: str | Image) -> Json:

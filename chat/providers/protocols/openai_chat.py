@@ -1,5 +1,9 @@
 """Requests in OpenAI's Chat Completions protocol and its dialects."""
 
+from itertools import groupby
+
+from msgspec.structs import replace
+
 from ..history import BLANK, PORTABLE_ID, SHORT_ID, Json, Step, parts_of, prepare, split_system, text_of, turn_start
 from ..model import Model
 from ..presets import Dialect
@@ -70,19 +74,18 @@ def _messages(model: Model, prompt: Prompt) -> list[Json]:
 def _in_strict_order(steps: list[Step]) -> list[Step]:
     system, others = split_system(steps)
     ordered = [Step("system", system)] if system else []
-    for step in others:
-        last = ordered[-1] if ordered else Step("system")
-        if last.role == "tool" and step.role == "user":
-            ordered += [Step("assistant", BLANK), step]
-        elif last.role == step.role != "tool":
-            ordered[-1] = step
-            step.content = parts_of(last) + parts_of(step)
-        else:
-            ordered.append(step)
-    for step in ordered:
-        if isinstance(step.content, list) and not any(isinstance(part, Image) for part in step.content):
-            step.content = text_of(step)
+    for role, group in groupby(others, key=lambda step: step.role):
+        run = list(group)
+        if role == "user" and ordered and ordered[-1].role == "tool":
+            ordered.append(Step("assistant", BLANK))
+        ordered += run if role == "tool" or len(run) == 1 else [_joined(run)]
     return ordered
+
+
+def _joined(run: list[Step]) -> Step:
+    """Neighbours of one role as one message. Only the last can have tool calls."""
+    step = replace(run[-1], content=[part for step in run for part in parts_of(step)])
+    return step if any(isinstance(part, Image) for part in step.content) else replace(step, content=text_of(step))
 
 
 def _message(step: Step) -> Json:

@@ -161,7 +161,7 @@ def _joined(block: Json) -> Json:
 
 
 def _continues(block: Json, fragment: Json) -> bool:
-    if block.get("type") != fragment.get("type", block.get("type")) or block.get("index") != fragment.get("index"):
+    if any(fragment.get(name) not in (None, block.get(name)) for name in ("type", "index")):
         return False
     sealed = block.get("data") or block.get("encrypted_content")
     return not sealed and not (block.get("signature") and _block_text(fragment))
@@ -223,8 +223,9 @@ class ChatDecoder(Decoder[Chunk]):
         return self.drafts.get(number) or self.drafts.setdefault(number, Draft(number))
 
     def _read_ending(self, draft: Draft, choice: Choice) -> None:
-        # A stream may repeat the message so far beside each delta.
-        if choice.message and choice.delta is None and not (draft.content or draft.source or draft.calls):
+        # Perplexity sends both: the message so far beside each delta, and an empty delta beside a whole message.
+        is_whole = choice.delta is None or choice.finish_reason
+        if choice.message and is_whole and not (draft.content or draft.source or draft.calls):
             self._read_fields(draft, choice.message, whole=True)
             self._read_content(draft, choice.message.get("content"))
         if choice.usage:
