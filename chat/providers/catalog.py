@@ -16,6 +16,8 @@ from .model import IDLE_TIMEOUT, RETRIES, Marker, Model, Price, Reasoning
 from .presets import EFFORTS, PRESETS, Preset, Protocol
 from .prompt import Effort
 
+__all__ = ["Catalog", "CatalogError", "Model", "Price"]
+
 MAX_NAME = 200
 DEMO = Model(name="demo", model="demo", provider="demo", protocol="demo", separates_reasoning=True)
 

@@ -146,7 +146,9 @@ class _Body:
             return await self._response.content.readany()
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, TimeoutError):
             self.failure = self.failure or errors.cut_off(self._model)
-            return b""
+            # aiohttp raises ahead of the bytes that it still holds, and has no public way to reach them.
+            unread = self._response.content._buffer
+            return b"".join([unread.popleft() for _ in range(len(unread))])
         finally:
             self._waiting_since = None
 

@@ -135,8 +135,10 @@ class AnthropicDecoder(claude.BlockDecoder[Payload]):
     def _read_structure(self, event: Payload) -> None:
         if event.error:
             raise ErrorEvent({"error": event.error})
-        if isinstance(event.message, Payload):
-            self._read_structure(event.message)
+        if isinstance(start := event.message, Payload):
+            if start.usage and not start.stop_reason:
+                start.usage.output_tokens = None  # a placeholder, which a cut stream must not be billed by
+            self._read_structure(start)
         if event.content_block:
             self._start(event.index, event.content_block)
         for index, content in enumerate(event.content or ()):
@@ -191,8 +193,3 @@ class AnthropicDecoder(claude.BlockDecoder[Payload]):
         if block.kind == "thinking":
             return {"type": "thinking", "thinking": text, "signature": block.signature}
         return {"type": "redacted_thinking", "data": block.signature} if block.kind == "redacted" else _part(text)
-
-    def conclude(self) -> None:
-        if self.done and self.blocks:
-            self.stop_reason = self.stop_reason or "end_turn"
-        super().conclude()

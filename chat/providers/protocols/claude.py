@@ -114,7 +114,8 @@ class BlockDecoder(Decoder[T]):
 
     def conclude(self) -> None:
         calls = [block.call for block in self.blocks if block.kind == "call" and block.call.name]
-        self.finish(self.stop_reason, calls, self._state() if calls else None)
+        said = self.stop_reason or ("end_turn" if self.done and self.blocks else None)
+        self.finish(said, calls, self._state() if calls else None)
 
     def _state(self) -> list[Json] | None:
         thought = any(block.kind in ("thinking", "redacted") for block in self.blocks)

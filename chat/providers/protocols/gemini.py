@@ -249,4 +249,5 @@ class GeminiDecoder(Decoder[Chunk]):
         if not self.drafts:
             raise errors.cut_off(self.model)
         for number, draft in sorted(self.drafts.items()):
-            self.finish(draft.finish, draft.calls, draft.state() if draft.calls else None, number)
+            said = draft.finish or ("stop" if self.done else None)
+            self.finish(said, draft.calls, draft.state() if draft.calls else None, number)

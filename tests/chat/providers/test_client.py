@@ -11,6 +11,7 @@ from botocore.credentials import Credentials
 
 from chat.providers import aws, client, demo
 from chat.providers.catalog import DEMO
+from chat.providers.errors import ProviderError
 from chat.providers.events import Text
 from chat.providers.prompt import Message, Prompt
 from tests.chat.providers.wire import (
@@ -120,6 +121,19 @@ def test_nothing_after_the_finish_spoils_a_reply(ending):
 def test_a_dropped_connection_keeps_the_text():
     reply, _ = exchange(model(), Script([HELLO, DROP]))
     assert (reply.text(), reply.error.code) == ("Hello", "provider_cut_off")
+
+
+def test_a_dropped_connection_keeps_text_that_was_not_read_yet():
+    async def run():
+        async with serving(model(), Script([0.02, HELLO, DROP])) as provider:
+            events = client.ask(provider.model, STREAMED)
+            await anext(events)
+            await asyncio.sleep(0.2)
+            assert await anext(events) == [Text("Hello")]
+            with pytest.raises(ProviderError, match="provider_cut_off"):
+                await anext(events)
+
+    asyncio.run(run())
 
 
 def test_an_unreachable_provider():

@@ -91,12 +91,19 @@ def test_an_error_inside_a_200_follows_the_text_and_quotes_nothing(protocol, eve
             [{"candidates": [{"content": {"parts": [{"text": "Hi"}]}, "finishReason": "MAX_TOKENS"}]}],
             "length",
         ),
+        ("gemini", {"candidates": [{"content": {"parts": [{"text": "Hi"}]}}]}, "stop"),
+        ("bedrock", {"output": {"message": {"content": [{"text": "Hi"}]}}}, "stop"),
         ("ollama", {"message": {"content": "Hi"}, "done": True, "done_reason": "length"}, "length"),
     ],
 )
 def test_finish_reasons(protocol, body, finish):
     reply = decode(model(protocol), b"\n\n" + whole(body), 1, stream=False)
     assert (reply.text(), reply.calls, reply.finish) == ("Hi", [], finish)
+
+
+def test_a_cut_anthropic_stream_knows_only_its_input_tokens():
+    usage = decode(model("anthropic"), STREAMS["anthropic"][0]).usage
+    assert (usage.input_tokens, usage.output_tokens) == (30, None)
 
 
 def test_a_blocked_gemini_prompt_is_filtered():
