@@ -20,3 +20,7 @@ def invalid(message: str, param: str | None = None) -> ChatError:
 
 def not_found(what: str) -> ChatError:
     return ChatError(404, "not_found", f"No such {what}.")
+
+
+def busy() -> ChatError:
+    return ChatError(409, "conversation_busy", "This conversation is still answering.", retry_after=1)

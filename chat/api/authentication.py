@@ -21,6 +21,12 @@ def find_key(secret: str) -> ApiKey:
     raise ChatError(401, "invalid_api_key", "The API key is unknown or revoked.")
 
 
+def user_of(request: Request) -> User:
+    """In a view that requires authentication."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, ApiKey] | None:
         if (secret := bearer_secret(request)) is None:

@@ -2,10 +2,14 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from typing import IO, Any, TypeVar
 
 import msgspec
+from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 
 from chat.errors import invalid
 
@@ -42,7 +46,20 @@ def check_nesting(value: Any, name: str) -> None:
 
 
 class JSONParser(BaseParser):
-    media_type = "*/*"  # curl's -d calls everything a form
+    media_type = "application/json"
 
     def parse(self, stream: IO[bytes], media_type: str | None = None, parser_context: Any = None) -> Any:
         return decode(stream.read(), object)
+
+
+class AlwaysJSON(BaseContentNegotiation):
+    """Whatever the headers say: `curl -d` calls every body a form, and clients accept all sorts."""
+
+    def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser:
+        return next(iter(parsers))
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type

@@ -7,12 +7,12 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from chat.catalog import get_catalog
+
 from .keys import ApiKey
 
 
 def validate_model_name(name: str) -> None:
-    from chat.catalog import get_catalog
-
     if get_catalog().get(name) is None:
         raise ValidationError(_("No model of this name is configured."))
 
@@ -34,9 +34,12 @@ class Limit(models.Model):
         validators=[MinValueValidator(0)],
         help_text=_("Under a budget in money, a model whose price is unknown is refused."),
     )
-    # The current minute's count lives here, so that all workers share it.
+    # The counts live here, so that all workers share them and erasing one's data does not refill a budget.
     minute_ends = models.FloatField(default=0, editable=False)
     requests = models.PositiveIntegerField(default=0, editable=False)
+    month = models.DateField(null=True, editable=False)
+    spent_tokens = models.BigIntegerField(default=0, editable=False)
+    spent_cost = models.DecimalField(max_digits=20, decimal_places=9, default=0, editable=False)
 
     class Meta:
         verbose_name = _("limit")
@@ -84,14 +87,14 @@ class Habit(models.Model):
 
     model = models.CharField(_("model"), max_length=200)
     upstream = models.CharField(max_length=16)  # a digest, so that pointing the name elsewhere starts afresh
-    effort = models.CharField(_("reasoning effort"), max_length=10, blank=True)
+    switch = models.CharField(_("thinking switch"), max_length=24, blank=True)
     prefilled = models.BooleanField(_("starts inside its reasoning"))
     learned_at = models.DateTimeField(_("learned"), auto_now=True)
 
     class Meta:
         verbose_name = _("learned model habit")
         verbose_name_plural = _("learned model habits")
-        constraints = [models.UniqueConstraint(fields=["model", "upstream", "effort"], name="one_habit_a_switch")]
+        constraints = [models.UniqueConstraint(fields=["model", "upstream", "switch"], name="one_habit_a_switch")]
 
     def __str__(self) -> str:
         return self.model

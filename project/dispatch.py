@@ -1,0 +1,140 @@
+"""Chooses who serves a request, after refusing a body that is too large.
+
+A turn by API key needs no session, CSRF token or language. Django's handler and middleware would still spend more on
+it than the turn itself costs, in hops between threads, so it goes to a handler that stays on the event loop.
+"""
+
+import asyncio
+import io
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from typing import Any
+
+from asgiref.sync import ThreadSensitiveContext
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.core.handlers.asgi import ASGIHandler, ASGIRequest
+from django.http.response import HttpResponseBase
+from django.middleware.clickjacking import XFrameOptionsMiddleware
+from django.middleware.security import SecurityMiddleware
+
+from chat.api import native, openai
+from chat.api.endpoint import View
+from chat.api.errors import error_response
+from chat.errors import ChatError
+from chat.providers import client
+from chat.turns.running import running
+
+from .error_pages import HOST_NOT_ALLOWED
+from .middleware import EveryResponseMiddleware
+
+Scope = dict[str, Any]
+Receive = Callable[[], Awaitable[dict[str, Any]]]
+Send = Callable[[Any], Awaitable[None]]
+
+TURN_VIEWS = {"/api/chat": native.chat, "/v1/chat/completions": openai.completions}
+
+
+class Dispatcher:
+    def __init__(self) -> None:
+        self.django = ASGIHandler()
+        self.lean = LeanHandler()
+        # Django would otherwise keep a thread for each open stream of the chat page.
+        self.shared_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="page-turns")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.live(receive, send)
+        headers = dict(scope["headers"])
+        try:
+            body = await read_body(headers, receive)
+        except ConnectionError:
+            return None
+        view = TURN_VIEWS.get(scope["path"].removesuffix("/"))
+        if body is None:
+            return await self.lean(too_large, scope, b"", receive, send)
+        if view and b"authorization" in headers:
+            return await self.lean(view, scope, body, receive, send)
+
+        unread = [{"type": "http.request", "body": body}]
+
+        async def receive_again() -> dict[str, Any]:
+            return unread.pop() if unread else await receive()
+
+        async with ThreadSensitiveContext(executor=self.shared_thread if view else None):
+            return await self.django.handle(scope, receive_again, send)
+
+    async def live(self, receive: Receive, send: Send) -> None:
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await running.stop()
+        await client.close()
+        await send({"type": "lifespan.shutdown.complete"})
+
+
+async def read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes | None:
+    """None if it is too large. Django would first write all of it to a temporary file."""
+    room = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if int(headers.get(b"content-length", 0)) > room:
+        return None
+    parts = []
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise ConnectionError
+        parts.append(message.get("body", b""))
+        if (room := room - len(parts[-1])) < 0:
+            return None
+        if not message.get("more_body"):
+            return b"".join(parts)
+
+
+async def disconnect(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
+async def too_large(request: ASGIRequest) -> HttpResponseBase:
+    message = f"The body is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MiB."
+    return error_response(request, ChatError(413, "request_too_large", message))
+
+
+class LeanHandler:
+    """Runs an async view with the host check and the middleware that sets headers, and cancels it on a disconnect."""
+
+    def __init__(self) -> None:
+        self.every_response = EveryResponseMiddleware(too_large)
+        self.security = SecurityMiddleware(too_large)
+        self.frames = XFrameOptionsMiddleware(too_large)
+
+    async def __call__(self, view: View, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        serving = asyncio.create_task(self.serve(view, ASGIRequest(scope, io.BytesIO(body)), send))
+        watching = asyncio.create_task(disconnect(receive))
+        watching.add_done_callback(lambda _: serving.cancel())
+        try:
+            await serving
+        except asyncio.CancelledError:
+            if not watching.done():  # not the client, but the server shutting down
+                raise
+        finally:
+            watching.cancel()
+
+    async def serve(self, view: View, request: ASGIRequest, send: Send) -> None:
+        self.every_response.process_request(request)
+        try:
+            request.get_host()
+            response = self.security.process_request(request) or await view(request)
+        except DisallowedHost:
+            response = error_response(request, HOST_NOT_ALLOWED)
+        for middleware in (self.frames, self.security, self.every_response):
+            middleware.process_response(request, response)
+
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
+        await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+        if response.streaming:
+            async with aclosing(response.streaming_content) as frames:
+                async for frame in frames:
+                    await send({"type": "http.response.body", "body": frame, "more_body": True})
+        await send({"type": "http.response.body", "body": b"" if response.streaming else response.content})

@@ -1,0 +1,82 @@
+"""For those who run the service: is it alive, can it work, and its metrics."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, CollectorRegistry, Metric, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+
+from chat.api.authentication import bearer_secret
+from chat.api.errors import error_response
+from chat.errors import ChatError
+from chat.reasoning_store import get_store
+
+from .celery import app
+
+logger = logging.getLogger(__name__)
+
+MIN_FREE_BYTES = 2**20
+
+
+@require_safe
+def healthz(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"status": "ok"})
+
+
+def _database() -> None:
+    migrations = MigrationExecutor(connection)
+    if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
+        raise RuntimeError("migrations are pending")
+    if connection.vendor == "sqlite" and shutil.disk_usage(connection.settings_dict["NAME"]).free < MIN_FREE_BYTES:
+        raise RuntimeError("the disk is full")
+
+
+def _broker() -> None:
+    with app.connection_for_write(connect_timeout=2) as broker:
+        broker.ensure_connection(max_retries=0)
+
+
+# Chat needs the first two. Without the others it goes on, so they must not take the server out of rotation.
+NEEDED = {"database": _database, "vault": lambda: get_store().check_ready()}
+WANTED = {"broker": _broker, "cache": lambda: cache.get("readyz")}
+
+
+@require_safe
+def readyz(request: HttpRequest) -> HttpResponse:
+    results = {}
+    for name, check in (NEEDED | WANTED).items():
+        try:
+            check()
+            results[name] = "ok"
+        except Exception:
+            logger.warning("not ready", exc_info=True, extra={"fields": {"check": name}})
+            results[name] = "failing"
+    if failing := [name for name in NEEDED if results[name] != "ok"]:
+        return error_response(request, ChatError(503, "not_ready", f"Failing: {', '.join(failing)}."))
+    return JsonResponse({"status": "degraded" if "failing" in results.values() else "ok", "checks": results})
+
+
+class Everything:
+    def collect(self) -> Iterable[Metric]:
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+            yield from MultiProcessCollector(CollectorRegistry()).collect()
+        else:
+            yield from REGISTRY.collect()
+        yield from get_store().collect_metrics()
+
+
+@require_safe
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not settings.METRICS_TOKEN or not constant_time_compare(bearer_secret(request) or "", settings.METRICS_TOKEN):
+        message = "Set METRICS_TOKEN on the server, and send it as `Authorization: Bearer TOKEN`."
+        return error_response(request, ChatError(401, "not_authenticated", message))
+    return HttpResponse(generate_latest(Everything()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
