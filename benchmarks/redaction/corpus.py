@@ -110,7 +110,8 @@ def _chinese_fillers(fake: Faker) -> Fillers:
         estate = pick("阳光花园|万科城市之光|锦绣家园|翠苑小区|金茂大厦|保利天悦|龙湖时代天街|幸福里")
         flat = pick("%栋%单元%0%室|%号楼%0%|A座%#层|%#幢%0%室|%-%-%0%|三号楼二单元")
         number = pick("%#号|%##号|%##弄%号| %# 号")
-        village = f"{fake.province()}{pick('安吉|平阳|临泉')}县{pick('大桥|白沙|新民')}镇{pick('李家|红星|上河')}村{pick('%组|%#号')}"
+        village = f"{fake.province()}{pick('安吉|平阳|临泉')}县{pick('大桥|白沙|新民')}镇"
+        village += f"{pick('李家|红星|上河')}村{pick('%组|%#号')}"
         layouts = [area + road + number, area + road + number + estate + flat, area + estate + flat]
         return fake.random_element([*layouts, village, fake.address()])
 

@@ -26,7 +26,7 @@ _NOT_IN_NAMES = frozenset(
     "的了是在和与及或吗呢吧啊呀么们这那我你他她它说把被给就都也还很等个不没要让跟对到从去于将市县省区镇"
 )
 _WORDS_AND_GIVEN_NAMES = vocabulary(
-    "建国 建军 建华 建设 国庆 国强 红梅 玉兰 桂花 兰花 雪梅 海燕 文明 光明 胜利 卫东 爱国 向阳 永远 和平 成功 振兴 春花 阳光"
+    "建国 建军 建华 建设 国庆 国强 红梅 玉兰 桂花 兰花 雪梅 海燕 文明 光明 胜利 卫东 爱国 向阳 和平 振兴 春花"
 )
 _ENDS_OF_PLACES = "口港界庄山堡城河湖寺庙宫楼牌岛桥阁堂族汇"
 _TITLES = (
@@ -41,15 +41,16 @@ _CUES_BEFORE = (
         "|儿子|女儿|老公|老婆|妻子|丈夫|[父母]亲|[爸妈哥姐弟妹]|孩子|室友|主任|总监|[局处校院部市]长|书记|教授|尊敬的|亲爱的"
         "|作者|乘客|业主|联系|告诉|通知|提醒|感谢|谢谢|转告|任命|[伤死]者|问问|麻烦|@|叫)[是:]? ?",
     ),
-    (1.5, "[给找和跟与请让由问帮替向同对是及、]"),
+    (2.0, "[给找和跟与请让由问帮替向同对是及、]"),
     (1.0, f"[^{HAN}]|^"),
 )
 _CUES_AFTER = (
     (
         4.0,
-        rf"{_TITLES}|的?(?:电话|手机|邮箱|身份证|护照|微信|地址|账[号户]|银行卡|简历|生日)|[，,(]?[男女][，,)]|[，, (:]*1\d\d|[你您]好",
+        rf"{_TITLES}|的?(?:电话|手机|邮箱|身份证|护照|微信|地址|账[号户]|银行卡|简历|生日)"
+        r"|[，,(]?[男女][，,)]|[，, (:]*1\d\d|[你您]好",
     ),
-    (2.0, "说|表示|认为|告诉|提到|负责|[今昨明][天晚年]|已经|刚|住|等人|同意|那边|、"),
+    (2.0, "说|表示|认为|告诉|提到|负责|[今昨明][天晚年]|[发打](?:个|消息|电话)|问|借|已经|刚|住|等人|同意|那边|、"),
     (1.0, f"[^{HAN}]|$|[的和与跟在是把也要]"),
     (-6.0, "[省市县区镇乡村路街]|公司|集团|大学|大[道厦街]|小区|广场|花园|银行|酒店|医院|科技"),
 )
@@ -152,7 +153,11 @@ def _readings(text: str, start: int) -> Iterator[tuple[int, float]]:
 
 
 def _best_name(text: str, start: int) -> tuple[float, int, int] | None:
-    if not (readings := list(_readings(text, start))) or _EPONYM.match(text, start):
+    if (
+        not (readings := list(_readings(text, start)))
+        or _EPONYM.match(text, start)
+        or text[start : start + 3] in _not_names()
+    ):
         return None
     left, right = max(0, start - 3), start + 7
     gain = _as_words(text[left:start]) - _as_words(text[left:right])

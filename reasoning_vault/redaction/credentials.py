@@ -41,7 +41,7 @@ _ABOUT_A_PASSWORD = vocabulary(
     """wrong incorrect correct right invalid valid weak strong secure insecure safe unsafe short long empty blank null
     none nil true false str string text bytes int optional varchar char bool boolean good bad fine easy hard simple
     complex common unique different sensitive case case-sensitive private public visible hidden unknown known lost
-    stolen forgotten set reset sent kept shown given written present missing being going working important necessary
+    stolen chosen forgotten set reset sent kept shown given written present missing being going working important necessary
     mandatory something anything nothing less old new ready available part like plain plaintext log login access get
     make use enter unlock open sign protect prevent keep avoid verify check ensure required expired changed stored
     hashed saved used needed leaked encrypted compromised exposed shared provided updated rejected accepted"""
@@ -49,7 +49,7 @@ _ABOUT_A_PASSWORD = vocabulary(
 
 
 def _is_literal(value: str) -> bool:
-    return not (_CODE.fullmatch(value) or PLACEHOLDER.fullmatch(value))
+    return not (_CODE.fullmatch(value) or "://" in value or PLACEHOLDER.fullmatch(value))
 
 
 def _is_password(value: str) -> bool:
@@ -99,8 +99,8 @@ CREDENTIALS = (
         _is_phrase,
     ),
     Shape("SECRET", r"\b(?:[Bb]earer|Basic) (?P<value>[\w.~+/-]{8,}[\w=]=?)", _is_key),
-    Shape("SECRET", r"(?:\bcurl [^\n]*-(?:u|-user) \w+:|\bsshpass -p ?|\bmysql -[^\n]* -p)(?P<value>[!-~]{4,})"),
-    Shape("SECRET", rf"(?:{_PASSWORD}{_OWNER}(?:{_IS}| to | ?)|(?i:identified by) ){_QUOTED}", _is_literal),
+    Shape("SECRET", r"(?:\bcurl [^\n]*?-(?:u|-user) \w+:|\bsshpass -p ?|\bmysql -[^\n]*? -p)(?P<value>[!-~]{4,})"),
+    Shape("SECRET", rf"(?:{_PASSWORD}{_OWNER}(?:{_IS}| to | )|密码|(?i:identified by) ){_QUOTED}", _is_literal),
     Shape("SECRET", rf"{_PASSWORD}{_OWNER}{_IS}(?P<value>{_BARE})", _is_password),
     Shape(
         "SECRET",
@@ -117,8 +117,8 @@ CREDENTIALS = (
     Shape("SECRET", rf"""{_KEY}{_OWNER}(?:{_IS}| ?)["'`“]?(?P<value>[\w+/][\w+/.~!@#$%^*-]{{6,}}[\w+/]=*)""", _is_key),
     Shape(
         "SECRET",
-        r"(?:\b(?i:pin|cvv2?|cvc|otp|(?:security|verification|2fa|one-time) code)(?i: code| number)?|验证码|安全码|密码)"
-        rf"(?:{_IS}| ?)(?P<value>\d{{3,8}})\b",
+        r"(?:\b(?i:pin|cvv2?|cvc|otp|(?:security|verification|2fa|one-time) code)(?i: code| number)?"
+        rf"|验证码|安全码|密码)(?:{_IS}| ?)(?P<value>\d{{3,8}})\b",
     ),
     Shape("SECRET", r"(?:AKIA|ASIA)[A-Z0-9]{16}\W+(?:[a-z ]+\W+)?(?P<value>[A-Za-z0-9+/]{40})"),
     Shape("SECRET", r"[\w+/-]{28}[\w+/-]*=*", _is_random),

@@ -39,6 +39,7 @@ _RUN = re.compile(
 )
 _WORD = re.compile(rf"[{LETTER}]{_TAIL}")
 _NEXT_WORD = re.compile(rf"(?: [a-z]\.?(?= ))? (?:{_PARTICLE} ){{0,2}}([{LETTER}]{_TAIL})(?![\d_(@])")
+_DERIVED = re.compile(r"(?:sub|meta|non|multi|pre|re|un|auto|micro|hyper)(?P<after_prefix>.{5,})|(?P<plural>.{5,})s")
 _PREVIOUS_WORD = re.compile(r"\b[^\W\d_A-Z]{3,} \Z")
 _NAME_CASE = re.compile(r"(?:(?:Ma?c|D[aeiu]|L[ae]|Van|Fitz|[ODL]')?[^\W\d][^A-Z'-]*(?:['-]|$))+")
 _SYLLABLE = (
@@ -49,8 +50,10 @@ _PINYIN_SURNAME = (
     "|feng|deng|cao|peng|zeng|xiao|tian|dong|pan|yuan|cai|jiang|yu|du|ye|cheng|wei|su|lu|ding|ren|yao|shen|tan)"
 )
 _PINYIN = re.compile(rf"{_PINYIN_SURNAME} (?:{_SYLLABLE}){{1,2}}|(?:{_SYLLABLE}){{1,2}} {_PINYIN_SURNAME}")
+# Given names that more often mean a month, a product or a unit.
 _ALSO_PUBLIC = vocabulary(
-    "April May June August Jan Max Min Claude Gemma Alexa Siri Kelvin Newton Pascal Roman Venus Val Christian Cassandra Hugo Ada Aurora Jackson"
+    """April May June August Jan Max Min Val Claude Gemma Alexa Siri Kelvin Newton Pascal Roman Venus Christian
+    Cassandra Hugo Ada Aurora Jackson"""
 )
 # Endings of drugs, chemicals, products and derived words.
 _COINAGE = re.compile(
@@ -68,6 +71,9 @@ def _traits(word: str) -> int:
         traits = (
             WORD if all(part & EVERYDAY for part in parts) or parts[-1] & (EVERYDAY | NAME) == EVERYDAY else parts[0]
         )
+    elif not traits and (derived := _DERIVED.fullmatch(word.lower())):
+        stem = traits_of(derived["after_prefix"] or derived["plural"])
+        traits = WORD if stem & (WORD | TERM) and not stem & NAME else 0
     if not word[1:].islower() and not word.isupper() and not _NAME_CASE.fullmatch(word):
         return TERM
     return traits
@@ -83,6 +89,10 @@ def _is_full_name(words: list[str], traits: list[int], context: Context) -> bool
         return True
     if words[0].isupper() and words[-1].isupper():
         return bool(first & GIVEN and not first & _OTHER_USE and len(words[0]) > 2) or context.says_person
+    if (words[0].isupper() and not first & SURNAME) or (
+        words[-1].isupper() and len(words[-1]) < 4 and not first & COMMON_GIVEN
+    ):
+        return False  # An acronym, though "Jean DUPONT" and "DUPONT Jean" are people.
     if first & GIVEN and not first & _OTHER_USE:
         return not context.names_thing or bool(first & COMMON_GIVEN and not context.has_article)
     if context.names_thing:
@@ -146,7 +156,7 @@ def _stretches(text: str, run: re.Match[str]) -> Iterator[list[re.Match[str]]]:
         previous = _traits(stretch[-1][0]) if stretch else WORD
         # After a given name or a middle initial, nearly any word is a surname.
         is_surname = previous & (GIVEN | _OTHER_USE) == GIVEN or (len(stretch) > 1 and len(stretch[-1][0]) == 1)
-        if word[0].lower() in TITLES or word[0].lower() in THINGS and not traits & SURNAME:
+        if word[0].lower() in TITLES or (word[0].lower() in THINGS and not traits & SURNAME):
             belongs = False
         elif len(word[0]) == 1:
             belongs = bool(stretch) or text.startswith(".", word.end())
@@ -169,8 +179,9 @@ def _judge(text: str, stretch: list[re.Match[str]]) -> Span | None:
     while stretch and len(stretch[-1][0]) == 1 and (stretch[-1][0] == "I" or len(stretch) == 1):
         stretch.pop()
     # "Call" is a surname, but not in "Call Sarah".
-    if len(stretch) > 1 and _traits(stretch[0][0]) & (EVERYDAY | COMMON_GIVEN) == EVERYDAY:
-        if _traits(stretch[1][0]) & COMMON_GIVEN and len(stretch[0][0]) > 1:
+    if len(stretch) > 1 and len(stretch[0][0]) > 1:
+        first, second = (_traits(word[0]) for word in stretch[:2])
+        if first & (EVERYDAY | COMMON_GIVEN) == EVERYDAY and second & COMMON_GIVEN:
             stretch.pop(0)
     full = [word[0] for word in stretch if len(word[0]) > 1]
     if not full:
@@ -222,11 +233,8 @@ def _introduced_names(text: str) -> Iterator[Span]:
         end = _with_surnames(text, word.end(), capitals=capitals)
         is_name = traits & COMMON_GIVEN and not traits & (TERM | MAJOR_PLACE)
         if strength == "CERTAIN":
-            found = (
-                capitals
-                or _could_be_name(traits)
-                and (traits & (COMMON_GIVEN | COMMON_SURNAME) or not traits & EVERYDAY)
-            )
+            is_plausible = traits & (COMMON_GIVEN | COMMON_SURNAME) or not traits & EVERYDAY
+            found = capitals or (_could_be_name(traits) and is_plausible)
         elif capitals:
             continue
         else:

@@ -11,14 +11,15 @@ DETERMINERS = vocabulary("the a an this these those each every any some no my yo
 # A capitalised word before one of these names a firm, a place or an idea.
 THINGS = vocabulary(
     """inc llc ltd corp corporation company co gmbh plc group holdings technologies technology systems solutions labs
-    software services industries partners associates foundation institute university college school academy hospital
-    bank insurance capital airlines airport station hotel museum library stadium bridge tower square street avenue
-    road boulevard river lake bay beach island islands mountain mountains valley county city province republic ocean
-    sea canyon desert park theorem lemma law laws algorithm equation equations formula identity inequality method
-    principle rule constant distribution transform series sequence conjecture paradox criterion coefficient matrix
-    function polynomial sieve triangle sort cipher notation effect syndrome disease prize award cup framework api sdk
-    cli server cluster database plugin module package compiler protocol engine model optimizer initialization filter loss correlation dynasty
-    empire war act test distance entropy approximation expansion process chain tree integral operator equilibrium"""
+    software services industries partners associates foundation institute university college school academy
+    hospital bank insurance capital airlines airport station hotel museum library stadium bridge tower square
+    street avenue road boulevard river lake bay beach island islands mountain mountains valley county city
+    province republic ocean sea canyon desert park theorem lemma law laws algorithm equation equations formula
+    identity inequality method principle rule constant distribution transform series sequence conjecture paradox
+    criterion coefficient matrix function polynomial sieve triangle sort cipher notation effect syndrome disease
+    prize award cup framework api sdk cli server cluster database plugin module package compiler protocol engine
+    model optimizer initialization filter loss correlation dynasty empire war act test distance entropy
+    approximation expansion process chain tree integral operator equilibrium"""
 )
 _ALSO_A_PERSONS = vocabulary(
     "company bank school college hospital insurance hotel test model server package street city"
@@ -37,13 +38,14 @@ _TO_A_PERSON = vocabulary(
 )
 _BY_A_PERSON = vocabulary(
     """said says asked asks told tells wrote replied thinks thought wants wanted lives lived mentioned emailed texted
-    called phoned agreed complained feels felt loves likes bought paid owes died married who whose left went flew
-    sent gave met knows hasnt hasn doesnt doesn promised speaking"""
+    called phoned agreed complained feels felt loves likes bought paid owes died married who whose left went
+    flew sent gave met knows hasnt hasn doesnt doesn promised speaking"""
 )
 _TO_A_PLACE = vocabulary("in near visit visiting visited around across outside downtown towards via")
 _TRAVEL = re.compile(
     r"(?:\b(?:mov|travel|fl[iey]|driv|drove|trip|go|went|return|arriv|relocat|train|ticket|c[oa]m|route)\w*"
-    r" (?:back )?(?:to|from|at)|\b(?:city|town|village|capital|state|north|south|east|west) of|(?:'m|am|is|are) from) \Z"
+    r" (?:back )?(?:to|from|at)|\b(?:city|town|village|capital|state|north|south|east|west) of"
+    r"|(?:'m|am|is|are) from) \Z"
 )
 _TECHNICAL = vocabulary(
     """api app backend frontend bug build cache class cli cluster code compile compiler config container database db
@@ -61,7 +63,8 @@ _LISTED_BEFORE = re.compile(r"([a-z]+)(?:,| and| or| to) \Z")
 _LISTED_AFTER = re.compile(r"(?:,| and| or| to) ([a-z]+)")
 _PARTNER = re.compile(r"(?:,| and) ([A-Z][a-z]+)")
 _ADDRESSED = re.compile(
-    r", (?:can|could|would|will|do|did|are|please) (?:you|i|we)\b|'s (?:e-?mail|phone|birthday)| is my |, (?:my|our) | (?:and|&) i\b"
+    r", (?:can|could|would|will|do|did|are|please) (?:you|i|we)\b|'s (?:e-?mail|phone|birthday)"
+    r"| is my |, (?:my|our) | (?:and|&) i\b"
 )
 
 
@@ -76,7 +79,8 @@ INTRODUCTIONS = Shapes(
     Shape(
         "CERTAIN",
         r"(?i:\b(?:(?:my|his|her|your|first|last|full|middle|maiden|given|family|user's|sur) ?name(?: is| was|'s|:)"
-        rf"|calls? me|(?:{_either(_RELATIONS)}|he|she)(?: is| was|'s)? (?:named|called)|goes by)) +[\"“]?{_FIRST_LETTER}",
+        rf"|calls? me|(?:{_either(_RELATIONS)}|he|she)(?: is| was|'s)? (?:named|called)|goes by))"
+        rf" +[\"“]?{_FIRST_LETTER}",
     ),
     Shape(
         "LIKELY", rf"(?i:\b(?:(?:my|our|his|her) (?:{_either(_RELATIONS)}),?|name\?|name:|named|dear)) +{_FIRST_LETTER}"

@@ -18,7 +18,8 @@ digit_runs = Shapes(Shape("NUMBER", r"(?:\(?\+ ?|\()?\d(?:(?:[ ./-]| - |\) ?-?|[
 _CUES = {
     "DRIVING_LICENCE": r"driv(?:er'?s?'?|ing) licen[cs]e|licen[cs]e (?:number|no|#)|\bdl\b|驾驶证|驾照",
     "PASSPORT": r"passport|护照|通行证",
-    "NATIONAL_ID": r"\b(?:ssn|itin|nino|nhs|aadhaar|cpf|dni)\b|social (?:security|insurance)|my social|national insurance"
+    "NATIONAL_ID": r"\b(?:ssn|itin|nino|nhs|aadhaar|cpf|dni)\b|social (?:security|insurance)|my social"
+    r"|national insurance"
     r"|\b(?:national|tax|resident|citizen|personal|government|state) id|\bid (?:card|number|no)\b|identity (?:card|n)"
     r"|身份证|证件|社保",
     "PLATE": r"(?:licen[cs]e|number) plate|plate (?:number|no)|车牌",
@@ -71,7 +72,8 @@ _NO_IDENTIFIER = re.compile(
 _LIST = re.compile(r"(?:\d{1,2} )+\d+|\d{1,3}(?: \d{3})+|\d+(?:(?: - |/)\d+)+")
 _OPERATOR_BEFORE = re.compile(r"(?:[\d)] ?[=+*/^%<>x-]|[×÷≈≡√$€£¥^]|\\(?:times|cdot|boxed\{|frac\{)|\d[,.]|\bmod) ?\Z")
 _OPERATOR_AFTER = re.compile(
-    r" ?(?:[=+*/^<>x]=? ?[\d(]|- \d|[×÷≈≡%元万亿]|\\(?:times|cdot|div)|(?:mod|is (?:not )?(?:a )?(?:prime|divisible|even|odd))\b)"
+    r" ?(?:[=+*/^<>x]=? ?[\d(]|- \d|[×÷≈≡%元万亿]|\\(?:times|cdot|div)"
+    r"|(?:mod|is (?:not )?(?:a )?(?:prime|divisible|even|odd))\b)"
 )
 _SPACED_OPERATOR = re.compile(r"(?:[\d!] [=+*^x] |[\d)] ?[×÷≈≡*] ?|\d[=.]|\d! is )\Z")
 _NEXT_IN_LIST = re.compile(r" ?/ ?\d{7}|x\d")
@@ -152,9 +154,9 @@ class _Numbers:
             return True
         if not cued and len(digits) in _CUE_LENGTHS["PHONE"] and (_PHONE_LABEL.match(text, end) or extension):
             cued = "PHONE"
-        if _GLUED_BEFORE.search(before[-2:]) or (_GLUED_AFTER.match(text, end) and not extension):
-            if not (cued or _CHINESE_MOBILE.fullmatch(number)):
-                return False
+        is_glued = _GLUED_BEFORE.search(before[-2:]) or (_GLUED_AFTER.match(text, end) and not extension)
+        if is_glued and not (cued or _CHINESE_MOBILE.fullmatch(number)):
+            return False
         # These cues are the vaguest, so a layout outranks them.
         if kind := (certain or cued) if cued in (None, "PHONE", "ACCOUNT") else cued:
             self.certain.append(Span(start, extension.end() if extension and kind == "PHONE" else end, kind))
