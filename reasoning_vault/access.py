@@ -10,6 +10,7 @@ import msgspec
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Case, When
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -28,17 +29,24 @@ logger = logging.getLogger(__name__)
 
 MAX_REASON = 500
 MAX_SELECTION = 1000
+OPENED_TOGETHER = 25
 
 
 def records_for(actor: Actor) -> RecordQuerySet:
     """The records that a reviewer may read now. For anyone else there are none."""
-    records = Record.objects.readable(Hold.objects.ids())
+    held = Hold.objects.ids()
+    records = Record.objects.readable(held).annotate(held=Case(When(Record.under(held), then=True), default=False))
     policies = actor.policies()
     return records if policies is None else records.filter(policy__in=policies)
 
 
+def listed_for(actor: Actor) -> RecordQuerySet:
+    return records_for(actor).described().prefetch_related("user")
+
+
 def reveal(actor: Actor, record_id: UUID, reason: str) -> dict[str, Any]:
-    (opened,) = read(actor, [record_id], reason, purpose="reveal")
+    if (opened := next(read(actor, [record_id], reason, purpose="reveal"), None)) is None:
+        raise _gone()
     if "error" in opened:
         raise ChatError(409, "record_damaged", _("This record does not open: it was changed, or its key is gone."))
     return opened
@@ -46,10 +54,10 @@ def reveal(actor: Actor, record_id: UUID, reason: str) -> dict[str, Any]:
 
 def read(actor: Actor, ids: Sequence[UUID], reason: str, *, purpose: str) -> Iterator[dict[str, Any]]:
     """All of these records or none. The call returns once the events are committed; iterating opens the records."""
-    records = _find(actor, ids, purpose)
+    records = find(actor, ids, purpose)
     if not (reason := reason.strip()) or len(reason) > MAX_REASON:
         raise invalid(_("Give a reason of at most %d characters.") % MAX_REASON, "reason")
-    reason = redact_reason(reason, User.objects.filter(pk__in={record.user_id for record in records}))
+    reason = redact_reason(reason, {record.user for record in records})
     event = {"action": Action.READ, "actor": actor.name, "reason": reason, "details": {"purpose": purpose}}
     events = [AuditEvent(subject=record.user_id, record=record.id, **event) for record in records]
     # Durable: inside another transaction, a later rollback would take the events back after the text was shown.
@@ -60,7 +68,7 @@ def read(actor: Actor, ids: Sequence[UUID], reason: str, *, purpose: str) -> Ite
     if refusal:
         raise actor.denied(refusal, purpose, ids[0])
     metrics.reads.inc(len(records))
-    return map(_open, records)
+    return _open_each([record.id for record in records])
 
 
 def export_own(user: User) -> Iterator[dict[str, Any]]:
@@ -70,12 +78,11 @@ def export_own(user: User) -> Iterator[dict[str, Any]]:
         return iter(())
     with transaction.atomic(durable=True):
         audit.append(Action.EXPORT, audit.OWNER, subject=user.pk, records=count)
-    pages = (records.filter(pk__in=ids).with_terms().order_by("created_at") for ids in batches(records, "created_at"))
-    return (_open(record) | {"reads": record.reads} for page in pages for record in page)
+    return (opened for ids in batches(records, "created_at") for opened in _open_each(ids))
 
 
 def label(actor: Actor, ids: Sequence[UUID], label: str) -> None:
-    records = _find(actor, ids, "label", text=False)
+    records = find(actor, ids, "label")
     event = {"action": Action.LABEL, "actor": actor.name, "details": {"label": label}}
     with transaction.atomic():
         Lock.HOLDS.take()  # keeps deletions out, which would lock the same rows in another order
@@ -83,16 +90,23 @@ def label(actor: Actor, ids: Sequence[UUID], label: str) -> None:
         audit.extend([AuditEvent(subject=record.user_id, record=record.id, **event) for record in records])
 
 
-def _find(actor: Actor, ids: Sequence[UUID], wanted: str, *, text: bool = True) -> list[Record]:
+def check_selection(ids: Sequence[UUID]) -> None:
     if not 0 < len(ids) <= MAX_SELECTION:
         raise invalid(_("Choose from 1 to %d records.") % MAX_SELECTION, "records")
+
+
+def find(actor: Actor, ids: Sequence[UUID], wanted: str) -> list[Record]:
+    """All of these records, still sealed, or a logged refusal."""
+    check_selection(ids)
     actor.require(Role.REVIEWER, wanted, ids[0])
-    allowed = records_for(actor).filter(pk__in=ids).order_by("created_at")
-    records = list(allowed.with_terms() if text else allowed.described())
+    records = list(listed_for(actor).filter(pk__in=ids).order_by("created_at"))
     if missing := set(ids) - {record.id for record in records}:
-        message = _("No such record. It may have expired or been withdrawn.")
-        raise actor.denied(ChatError(404, "not_found", message), wanted, missing.pop())
+        raise actor.denied(_gone(), wanted, missing.pop())
     return records
+
+
+def _gone() -> ChatError:
+    return ChatError(404, "not_found", _("No such record. It may have expired or been withdrawn."))
 
 
 def _over_the_cap(actor: Actor, wanted: int) -> ChatError | None:
@@ -107,6 +121,13 @@ def _over_the_cap(actor: Actor, wanted: int) -> ChatError | None:
     return ChatError(429, "read_cap", message % {"cap": cap, "left": max(0, wanted - excess)}, retry_after=wait)
 
 
+def _open_each(ids: list[UUID]) -> Iterator[dict[str, Any]]:
+    """A few at a time, as a record can be megabytes long. One that was erased meanwhile is left out."""
+    for start in range(0, len(ids), OPENED_TOGETHER):
+        page = Record.objects.filter(pk__in=ids[start : start + OPENED_TOGETHER])
+        yield from map(_open, page.with_terms().order_by("created_at"))
+
+
 def _open(record: Record) -> dict[str, Any]:
     described = {
         "id": record.id,
@@ -119,6 +140,7 @@ def _open(record: Record) -> dict[str, Any]:
         "created_at": record.created_at,
         "expires_at": record.ends_at,
         "label": record.label,
+        "reads": record.reads,
     }
     try:
         return described | msgspec.structs.asdict(msgspec.json.decode(record.unseal(), type=Contents))

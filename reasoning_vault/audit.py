@@ -7,7 +7,7 @@ import hmac
 import json
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, timedelta
 from itertools import islice
 from typing import Any, NamedTuple
@@ -80,6 +80,12 @@ def _checkpoint(events: Sequence[AuditEvent]) -> None:
 
 def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
+
+
+def in_words(details: Mapping[str, Any]) -> str:
+    """An event's details or a table of counts, on one line."""
+    shown = {name: f"({in_words(value)})" if isinstance(value, dict) else value for name, value in details.items()}
+    return ", ".join(f"{name}: {value}" for name, value in shown.items() if value not in (None, "", "()"))
 
 
 def in_last_hour(actor: str, action: Action) -> QuerySet[AuditEvent]:

@@ -85,8 +85,11 @@ class Status(NamedTuple):
     overdue: bool
 
 
+def is_overdue() -> bool:
+    patience = timedelta(seconds=MISSED_RUNS * settings.VAULT_PURGE_EVERY)
+    return not LastRun.objects.filter(job="purge", at__gt=timezone.now() - patience).exists()
+
+
 def status() -> Status:
-    now = timezone.now()
     last = LastRun.objects.filter(job="purge").values_list("at", flat=True).first()
-    overdue = last is None or now - last > timedelta(seconds=MISSED_RUNS * settings.VAULT_PURGE_EVERY)
-    return Status(last, backlog(now, BACKLOG_COUNTED), overdue)
+    return Status(last, backlog(timezone.now(), BACKLOG_COUNTED), is_overdue())

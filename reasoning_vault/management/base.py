@@ -1,4 +1,3 @@
-from collections.abc import Mapping
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -18,7 +17,3 @@ class VaultCommand(BaseCommand):
             return super().execute(*args, **options)
         except ChatError as error:
             raise CommandError(error.message) from None
-
-
-def listed(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{kind}: {count}" for kind, count in counts.items()) or "nothing"

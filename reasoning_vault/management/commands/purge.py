@@ -4,7 +4,7 @@ from typing import Any
 from django.utils import timezone
 
 from reasoning_vault import audit, retention
-from reasoning_vault.management.base import VaultCommand, listed
+from reasoning_vault.management.base import VaultCommand
 
 
 class Command(VaultCommand):
@@ -15,6 +15,7 @@ class Command(VaultCommand):
 
     def handle(self, *, dry_run: bool, **options: Any) -> None:
         if dry_run:
-            self.stdout.write(f"Would remove {listed(retention.preview(timezone.now()))}.")
+            verb, counts = "Would remove", retention.preview(timezone.now())
         else:
-            self.stdout.write(f"Removed {listed(retention.purge(timezone.now(), audit.SHELL))}.")
+            verb, counts = "Removed", retention.purge(timezone.now(), audit.SHELL)
+        self.stdout.write(f"{verb} {audit.in_words(counts) or 'nothing'}.")

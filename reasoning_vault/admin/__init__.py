@@ -1,0 +1,1 @@
+from . import custody, events, records  # noqa: F401
