@@ -55,9 +55,9 @@ class Answer:
             self._fragile = after_evidence
 
     def mend(self, following: str) -> None:
-        """Close the seam, now that the character after it is known."""
-        self.seam = False
-        if following != "\n" and self._join_is_unsafe(following):
+        """Close the seam, if there is one, now that the character after it is known."""
+        seam, self.seam = self.seam, False
+        if seam and following != "\n" and self._join_is_unsafe(following):
             self.write("\n")
 
     def _join_is_unsafe(self, following: str) -> bool:

@@ -29,7 +29,8 @@ FAMILIES = (
     Family(r"hunyuan-?a13b", wrappers=(tag("answer"),)),
     Family(r"ernie-?4-5.*thinking", prefilled=True, wrappers=(tag("response"),)),
     Family(r"ernie-?4-5", wrappers=(tag("response"),)),
-    Family(r"granite-?3", blocks=(GRANITE_BLOCK,)),
+    Family(r"granite-?[4-9]"),
+    Family(r"granite", blocks=(GRANITE_BLOCK,)),
     Family(r"gpt-?oss", blocks=(BARE_HARMONY_BLOCK,)),
     Family(r"r1-0528"),  # writes its own opener
     Family(r"deepseek-?(r1|v4)|\br1-(distill|1776)", prefilled=True),

@@ -15,7 +15,7 @@ REASONING_FIELDS = (
 
 # Lists of parts that hold reasoning (OpenRouter, MiniMax, LiteLLM), and the keys of a part that hold readable text.
 _PART_LISTS = ("reasoning_details", "thinking_blocks", "reasoning_items")
-_TEXT_KEYS = ("text", "thinking", "reasoning", "summary", "content")
+_TEXT_KEYS = ("text", "thinking", "reasoning", "summary", "content", "reasoningContent", "reasoningText")
 _REASONING_PARTS = ("thinking", "reasoning", "redacted_thinking")
 
 
@@ -41,7 +41,9 @@ def _parts(message: Mapping[str, Any]) -> list[Any]:
 def _is_reasoning(part: object) -> bool:
     if not isinstance(part, Mapping):
         return False
-    return str(part.get("type")).startswith(_REASONING_PARTS) or bool(part.get("thought"))
+    return str(part.get("type")).startswith(_REASONING_PARTS) or bool(
+        part.get("thought") or part.get("reasoningContent")
+    )
 
 
 def _text(value: object) -> str:

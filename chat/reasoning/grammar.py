@@ -21,6 +21,10 @@ class Role(Enum):
     WRAP = auto()
     UNWRAP = auto()
 
+    @property
+    def opens_block(self) -> bool:
+        return self in (Role.OPENER, Role.WEAK_OPENER)
+
 
 class Token(NamedTuple):
     role: Role
@@ -38,8 +42,9 @@ class Lexicon:
         self._tokens: list[Token] = []
         pattern = re.compile(self._branches(entries, root=True))
         self.search, self.match = pattern.search, pattern.match
-        # Far cheaper than `search` on a short chunk, and nearly always enough.
-        self.may_start = re.compile("|".join(sorted({spelling[0] for spelling, _ in entries}))).search
+        # Finds what may start a marker or needs repair. Most chunks have neither, and need no other look.
+        first_characters = "".join({spelling[0] for spelling, _ in entries})
+        self.needs_scan = re.compile(rf"[{first_characters}\0\ud800-\udfff]").search
 
     def token(self, match: re.Match[str]) -> Token | None:
         """What was matched, or None if the text ended in the middle of a spelling."""

@@ -33,6 +33,8 @@ class Marker:
     # Openers that could as well be prose, which count only if their closer follows.
     weak_openers: tuple[Spelling, ...] = ()
     weak_first_words: tuple[Spelling, ...] = ()
+    # The wrapper that is open once this block has closed.
+    then: "Marker | None" = None
 
 
 def exact(*texts: str) -> tuple[Spelling, ...]:
@@ -74,6 +76,14 @@ def _harmony(*channels: str, after: str = "") -> tuple[Spelling, ...]:
     return headers(*(f"{after}{role}<|channel|>{channel}*{kind}<|message|>" for role, channel, kind in parts))
 
 
+_HARMONY_ANSWER = Marker(_harmony("final"), exact("<|return|>"), terminators=exact("<|end|>"))
+_MUSE_ANSWER = Marker(
+    openers=exact("<|start|>assistant to=user<|message|>"),
+    closers=exact("<|eot|>"),
+    terminators=exact("<|eom|>"),
+    first_words=exact("to=user<|message|>"),
+)
+
 # On for every model.
 BLOCKS = (
     tag("think"),
@@ -98,12 +108,14 @@ BLOCKS = (
         openers=_harmony("analysis", "commentary"),
         closers=_harmony("final", after="<|end|>"),
         terminators=exact("<|end|>", "<|call|>", "<|return|>") + _harmony("final"),
+        then=_HARMONY_ANSWER,
     ),
     Marker(  # Muse
         openers=exact("<|start|>assistant to=self<|message|>"),
         closers=exact("<|eom|><|start|>assistant to=user<|message|>"),
         terminators=exact("<|eom|>"),
         first_words=exact("to=self<|message|>"),
+        then=_MUSE_ANSWER,
     ),
     Marker(  # Inkling
         openers=exact("<|content_thinking|>", "<|message_model|><|content_thinking|>"),
@@ -115,14 +127,12 @@ WRAPPERS = (
     pair("<|START_TEXT|>", "<|END_TEXT|>"),  # Cohere
     pair("<|START_RESPONSE|>", "<|END_RESPONSE|>"),
     pair("<|begin_of_solution|>", "<|end_of_solution|>"),
-    Marker(exact("<|open|>response<|sep|>"), exact("<|close|>response<|sep|>", "<|close|>message<|sep|>")),  # Kimi K3
-    Marker(_harmony("final"), exact("<|return|>"), terminators=exact("<|end|>")),
-    Marker(  # Muse
-        openers=exact("<|start|>assistant to=user<|message|>"),
-        closers=exact("<|eot|>"),
-        terminators=exact("<|eom|>"),
-        first_words=exact("to=user<|message|>"),
+    Marker(  # Kimi K3
+        openers=exact("<|open|>response<|sep|>"),
+        closers=exact("<|close|>response<|sep|>", "<|close|>message<|sep|>", "<|end_of_msg|>"),
     ),
+    _HARMONY_ANSWER,
+    _MUSE_ANSWER,
     Marker(  # Inkling
         openers=exact("<|content_text|>", "<|message_model|><|content_text|>"),
         closers=exact("<|content_model_end_sampling|>"),

@@ -19,15 +19,18 @@ _QUOTE_REACH = 1000
 QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "«": "»", "„": "“", "「": "」", "『": "』"}
 BRACKETS = {"(": ")", "（": "）", "[": "]", "【": "】", "《": "》", "*": "*"}
 
-NOUNS = "tag token block marker element section delimiter pair string prefix suffix label opener closer"
+NOUNS = "tag token block marker element section delimiter pair"
 CONJUNCTIONS = "and or"
-CHINESE_NOUNS = "标签 標籤 标记 標記 令牌 块 塊 元素 符号 タグ 태그"
-CHINESE_CONJUNCTIONS = "和 或 与 與 以及 、"
+CHINESE_NOUNS = "标签 標籤 标记 標記 令牌 块 塊 タグ 태그"
+CHINESE_CONJUNCTIONS = "和 或(?![者许許]) [与與](?![其此]) 以及 、"
 # These go on with a sentence and begin no answer, so they show a closer between spaces to be a word in it.
 CONTINUATIONS = (
     "after appears are as at because before but by closes ends for from if in instead into is itself marks means "
     "on once signals so that then to twice was when where which while will with without"
 )
+CHINESE_CONTINUATIONS = "结束 結束 结尾 結尾 之间 之間"
+# No reasoning ends with one of these, so a closer after it is a word too.
+LEAD_INS = "the a an and or with by of is are before after until tag token marker"
 
 
 def _any_of(words: str) -> str:
@@ -36,14 +39,18 @@ def _any_of(words: str) -> str:
 
 _NOUN = rf"(?:[ -](?:XML |HTML |special )?{_any_of(NOUNS)}s?(?!\w)| ?{_any_of(CHINESE_NOUNS)})"
 _CONJUNCTION = rf" {_any_of(CONJUNCTIONS)}(?!\w)| ?{_any_of(CHINESE_CONJUNCTIONS)}"
+_CONTINUATION = rf" {_any_of(CONTINUATIONS)}(?!\w)| ?{_any_of(CHINESE_CONTINUATIONS)}"
 _PUNCTUATION = r"""[.,;:!?)"']{1,2}(?=[\s\0])(?<!\.\.)|[，。；）]"""
-_AFTER_ANY = re.compile(rf"{_NOUN}|{_CONJUNCTION}")
-_AFTER_WORD = re.compile(rf"{_NOUN}|{_CONJUNCTION}|{_PUNCTUATION}")
-_AFTER_SPACED_CLOSER = re.compile(rf"{_NOUN}|{_CONJUNCTION}|{_PUNCTUATION}| {_any_of(CONTINUATIONS)}(?!\w)")
-_AFTER_PAIR = re.compile(_NOUN)
-_ELLIPSIS = re.compile(r" ?(?:\.{3}|…{1,2}|[/,]) ?")
+_NAME = re.compile(_NOUN)
+_NAME_OR_LIST = re.compile(rf"{_NOUN}|{_CONJUNCTION}")
+_PHRASE = re.compile(rf"{_NOUN}|{_CONJUNCTION}|{_PUNCTUATION}")
+_SENTENCE = re.compile(rf"{_NOUN}|{_CONJUNCTION}|{_PUNCTUATION}|{_CONTINUATION}")
+_AFTER_PAIR = re.compile(rf"{_NOUN}| ?{_any_of(CHINESE_CONTINUATIONS)}")
+_LEAD_IN = re.compile(rf"(?:^|\s){_any_of(LEAD_INS)}:? $")
+_FILLER = re.compile(rf" ?(?:\.{{3}}|…{{1,2}}|[/,]|{_any_of(CONJUNCTIONS)}|{_any_of(CHINESE_CONJUNCTIONS)}) ?")
 _SENTENCE_ENDS = tuple(".!?。！？")
-_CLOSING_QUOTE = re.compile(r"""[A-Za-z0-9.!?]["'*]+$""")
+_CLOSING_QUOTE = re.compile(r"""[A-Za-z0-9.!?](?<!\b[rfb])["'*]+$""")  # but r"..." opens a string
+_WHOLE_SPAN = re.compile(r"(?:^|[\s(])`+[^\s`](?:[^`]*[^\s`(])?`+$")
 _LINE_END = re.compile(r"[\n\0]")
 
 
@@ -96,12 +103,16 @@ def between_spaces(seen: Sighting, page: Page) -> bool:
 
 def between_backticks(seen: Sighting, page: Page) -> bool:
     """The only mention that counts inside reasoning, whose Markdown is often broken."""
-    opens_span = page.line.endswith(" `") or (page.line.endswith("`") and page.span and not page.on_fence_line)
-    return bool(opens_span) and seen.next_character() == "`"
+    return _after_opening_backtick(page) and seen.next_character() == "`"
 
 
 def followed_by_noun(seen: Sighting) -> bool:
-    return seen.followed_by(_AFTER_PAIR) is not None
+    return seen.followed_by(_NAME) is not None
+
+
+def _after_opening_backtick(page: Page) -> bool:
+    """False in "`a`</think>`b`", where one span ends the reasoning and another begins the answer."""
+    return page.line.endswith("`") and not page.on_fence_line and not _WHOLE_SPAN.search(page.line[-80:])
 
 
 @cache
@@ -125,9 +136,9 @@ def _in_span(seen: Sighting, page: Page) -> Mention | None:
 def _quoted(seen: Sighting, page: Page) -> Mention | None:
     before = page.line[-1]
     after = QUOTES.get(before) or BRACKETS.get(before)
-    if not after or (seen.token.role is Role.CLOSER and _CLOSING_QUOTE.search(page.line[-4:])):
+    if not after or _CLOSING_QUOTE.search(page.line[-8:]):
         return None
-    if before == "`" and not (page.span or page.line.endswith(" `")) and seen.token.role is Role.CLOSER:
+    if before == "`" and not _after_opening_backtick(page):
         return None
     found = seen.followed_by(_quote_end(after))
     return Mention(seen.end, found.end()) if found else None
@@ -140,23 +151,31 @@ def _quote_end(quote: str) -> re.Pattern[str]:
 
 
 def _named(seen: Sighting, page: Page) -> Mention | None:
-    before = page.line[-1]
     closer = seen.token.role is Role.CLOSER
-    if closer and page.line.rstrip(" ").endswith(_SENTENCE_ENDS) and before != " ":
-        return None  # reasoning ends like this, and the answer may begin with any word
-    if before == " ":
-        words = _AFTER_SPACED_CLOSER if closer else _AFTER_WORD
-    else:
-        words = _AFTER_WORD if before.isalpha() and not before.isascii() else _AFTER_ANY
-    found = seen.followed_by(words)
+    if closer and _LEAD_IN.search(page.line[-12:]):
+        return Mention(seen.end, seen.start)
+    words = _words_of_a_mention(page.line, closer)
+    found = seen.followed_by(words) if words else None
     return Mention(seen.end, found.end()) if found else None
 
 
+def _words_of_a_mention(line: str, closer: bool) -> re.Pattern[str] | None:
+    """The less a marker's place looks like the middle of a sentence, the more it takes to make it a mention."""
+    before = line[-1]
+    if closer and before in _SENTENCE_ENDS:
+        return None  # reasoning ends like this, and an answer may begin with any word
+    if line[-8:].rstrip(" ").endswith(_SENTENCE_ENDS):
+        return _NAME
+    if before == " " or (before.isalpha() and not before.isascii()):  # Chinese puts no spaces between words
+        return _SENTENCE if closer else _PHRASE
+    return _NAME if closer and before.isalnum() else _NAME_OR_LIST
+
+
 def _shown_as_pair(seen: Sighting, page: Page, lexicon: Lexicon) -> Mention | None:
-    """An opener with its closer: in quotes, around an ellipsis, or followed by a word such as "tags"."""
+    """An opener with its closer: in quotes, around an ellipsis or "and", or followed by a word such as "tags"."""
     if seen.token.role in (Role.CLOSER, Role.UNWRAP):
         return None
-    quote = None if _CLOSING_QUOTE.search(page.line[-4:]) else QUOTES.get(page.line[-1])
+    quote = None if _CLOSING_QUOTE.search(page.line[-8:]) else QUOTES.get(page.line[-1])
     found = lexicon.search(seen.text, seen.end, seen.window(_QUOTE_REACH if quote else _PAIR_REACH))
     token = lexicon.token(found) if found else None
     if not found or not token or token.marker is not seen.token.marker or token.role not in (Role.CLOSER, Role.UNWRAP):
@@ -164,7 +183,7 @@ def _shown_as_pair(seen: Sighting, page: Page, lexicon: Lexicon) -> Mention | No
     inside = seen.text[seen.end : found.start()]
     if "`" in inside:
         return None
-    if _ELLIPSIS.fullmatch(inside):
+    if _FILLER.fullmatch(inside):
         return Mention(found.end(), found.end())
     closer = Sighting(token, seen.text, *found.span())
     after = (closer.followed_by(_quote_end(quote)) if quote else None) or closer.followed_by(_AFTER_PAIR)

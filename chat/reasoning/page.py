@@ -27,7 +27,7 @@ class Page:
         self.line = ""  # the end of the current line
         self.line_is_blank = True
         self.span = 0  # the number of backticks that opened a code span on this line, if it is still open
-        self._head = ""  # the start of the current line
+        self._head = ""  # the start of the current line, after its indentation
         self._fence = ""
 
     def fork(self) -> "Page":
@@ -44,7 +44,7 @@ class Page:
             lines[0] = self._head + lines[0]
             for line in lines:
                 if "```" in line or "~~~" in line:
-                    self._fence = self._fence_after(line[:_HEAD])
+                    self._fence = self._fence_after(line.lstrip()[:_HEAD])
             self.line, self.line_is_blank, self.span, self._head = "", True, 0, ""
         if rest:
             self._extend_line(rest)
@@ -75,8 +75,9 @@ class Page:
                 self.span = length
         self.line = line[-LONGEST_MARKER:]
         self.line_is_blank = self.line_is_blank and text.isspace()
-        self._head += text[: _HEAD - len(self._head)]
+        self._head = (self._head + text).lstrip()[:_HEAD]
 
 
 def has_unclosed_fence(text: str) -> bool:
-    return sum(_FENCE.match(line[:_HEAD]) is not None for line in text.split("\n")) % 2 == 1
+    lines = (line.lstrip()[:_HEAD] for line in text.split("\n"))
+    return sum(1 for line in lines if _FENCE.match(line) or _LATE_FENCE.match(line)) % 2 == 1

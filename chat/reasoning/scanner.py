@@ -20,33 +20,28 @@ Invariants:
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from typing import NamedTuple
 
 from chat.reasoning.answer import Answer
 from chat.reasoning.families import Start
 from chat.reasoning.grammar import END, Grammar, Lexicon, Role, Token
+from chat.reasoning.hold import Hold
 from chat.reasoning.markers import Marker
 from chat.reasoning.mentions import Sighting, Undecided, between_backticks, between_spaces, followed_by_noun, mention
-from chat.reasoning.page import Page, has_unclosed_fence
+from chat.reasoning.page import Page
 
 _WORD = re.compile(r"\S")
 # Releasing a hold copies the rest of the chunk, so a huge chunk is taken in slices.
 _SLICE = 1 << 15
-_OPENERS = (Role.OPENER, Role.WEAK_OPENER)
 
 
-@dataclass(slots=True, repr=False)
-class Hold:
-    """Text that is reasoning if a closer follows."""
+class Lane(NamedTuple):
+    """Where a chunk goes, for as long as chunks have nothing that `needs_scan` finds."""
 
-    page: Page
-    marker: Marker | None = None  # whose closer is awaited; None for any
-    opener: str = ""  # the doubtful opener that began the hold
-    presumed_reasoning: bool = False  # so an opener does not end the hold, and a cut-off reply has no answer
-    parts: list[str] = field(default_factory=list)
-    # A closer in a fence is real after all if the fence is never closed. These are its bounds in `parts`.
-    fenced_closer: int | None = None
-    fenced_opener: bool = False
+    needs_scan: Callable[[str], object]
+    parts: list[str]
+    page: list[str]
 
 
 class Scanner:
@@ -55,6 +50,7 @@ class Scanner:
         self.reasoning: list[str] = []
         self.hold: Hold | None = None
         self.opened = False  # an opener or a wrapper was seen
+        self.has_held = False
         self.lone_closer = False
         self.unclosed = False
         self._grammar = grammar
@@ -75,9 +71,21 @@ class Scanner:
         for at in range(0, len(text), _SLICE):
             self._scan(self._pending + text[at : at + _SLICE])
 
+    def lane(self) -> Lane | None:
+        """A way round `feed`, good until the next call of any other method."""
+        if self._pending or self._state == self._lead:
+            return None
+        if self._state == self._in_block:
+            parts, page, ready = self.reasoning, self._block_page, not self._block_is_blank
+        elif self.hold:
+            parts, page, ready = self.hold.parts, self.hold.page, True
+        else:
+            parts, page, ready = self.answer.parts, self.answer.page, not self.answer.seam and self._evidence_left < 0
+        return Lane(self._lexicon.needs_scan, parts, page.unread) if ready else None
+
     def expect_answer(self) -> None:
-        """The server has separated the reasoning, so text is no longer presumed to be reasoning."""
-        if self._prefilled:
+        """The server has separated the reasoning. Whatever the start, hold text only until `stop_holding`."""
+        if self._state == self._lead and not (self.opened or self.lone_closer):
             self._prefilled, self.hold = False, Hold(Page())
         elif self.hold and not self.hold.marker:
             self.hold.presumed_reasoning = False
@@ -87,14 +95,20 @@ class Scanner:
         if self.hold and not self.hold.marker:
             self._scan(self._release(self.hold) + self._pending)
 
+    def presume_reasoning(self) -> None:
+        if self.hold:
+            self.hold.presumed_reasoning = True
+
     def finish(self, complete: bool, *, trust_fences: bool = False) -> None:
         if not complete and self._state == self._lead and not self._pending[:1].isalpha():
             self._pending = ""  # the first half of an opener
         self._scan(self._pending + END)
         while hold := self.hold:
-            if not trust_fences and (after := self._after_fenced_closer(hold, complete)) is not None:
+            if not trust_fences and (after := hold.cut_at_fenced_closer(complete)) is not None:
+                self._take_as_reasoning(hold)
+                self.lone_closer |= not self.opened
                 self._scan(after + END)
-            elif not complete and (hold.presumed_reasoning or hold.opener) and (hold.parts or hold.opener):
+            elif not complete and hold.is_reasoning_if_cut_off:
                 self._take_as_reasoning(hold)
                 self.unclosed = True
             else:
@@ -103,31 +117,25 @@ class Scanner:
         self.answer.finish()
 
     def _scan(self, text: str) -> None:
-        """Each state takes text from `_at` on, and returns whether there is more that can be decided now."""
+        """Each state takes text from `_at` on, or raises `Undecided` before it has changed anything."""
         self._text, self._at = text, 0
-        try:
+        with suppress(Undecided):
             while self._at < len(self._text) and self._text[self._at] != END:
                 self._state()
-        except Undecided:
-            pass
         self._pending, self._text = self._text[self._at :].removesuffix(END), ""
 
     # The states
 
     def _lead(self) -> None:
-        text, lexicon = self._text, self._grammar.lead
+        text = self._text
         if text[self._at].isspace():
             self._take_until(_WORD.search(text, self._at), self.answer.write_blanks)
             return
-        found = lexicon.match(text, self._at)
-        seen = self._sighting(found, lexicon) if found else None
-        if seen and not self._is_word(seen.token):
-            self._prefilled = False
-            if self.hold and seen.token.role is Role.CLOSER:
-                self._close_hold(self.hold, seen)
-            else:
-                self.hold = None
-                self._obey(seen, weak=seen.token.role is Role.WEAK_OPENER)
+        seen = self._marker_here(self._grammar.lead) or self._marker_here(self._lexicon)
+        doubtful = seen is not None and seen.token.role is Role.WEAK_OPENER
+        if seen and not (doubtful and self._is_word(seen.token)):
+            self._prefilled, self.hold = False, None
+            self._obey(seen, doubtful)
         elif self._prefilled:
             self._prefilled = False
             self._enter_block(self._grammar.prefilled)
@@ -139,24 +147,26 @@ class Scanner:
     def _in_text(self) -> None:
         if not (seen := self._next_marker(self._write)):
             return
+        if not self.hold:
+            self.answer.mend(self._text[seen.start])
         page = self.hold.page if self.hold else self.answer.page
         page.read()
         if page.in_fence:
-            self._note_fenced(seen, page)
+            if self.hold:
+                self.hold.note_fenced(seen, self._lexicon)
             self._keep(seen.end)
         elif literal := mention(seen, page, self._lexicon):
             self._keep(literal.end)
             if not self.hold:
                 self._evidence_left = max(self._evidence_left, literal.evidence_end - literal.end)
         else:
-            role = seen.token.role
-            weak = role is Role.WEAK_OPENER or (role is Role.OPENER and between_spaces(seen, page))
-            if weak and seen.token.marker in self._never_closed:
+            doubtful = seen.token.role is Role.WEAK_OPENER or between_spaces(seen, page)
+            if doubtful and self._is_word(seen.token):
                 self._keep(seen.end)
             elif self.hold:
-                self._obey_on_hold(self.hold, seen)
+                self._obey_on_hold(self.hold, seen, doubtful)
             else:
-                self._obey(seen, weak)
+                self._obey(seen, doubtful)
 
     def _in_block(self) -> None:
         if not (seen := self._next_marker(self._think)):
@@ -169,18 +179,15 @@ class Scanner:
         elif opener:
             self._nested += 1
         else:
-            self.lone_closer |= not self.opened
-            self._resume()
-            if self._nested:
-                self._await_outer_closer(seen.token.marker)
+            self._close(seen.token.marker, doubtful=not self.opened and between_spaces(seen, page))
         self._at = seen.end
 
     # Transitions
 
-    def _obey(self, seen: Sighting, weak: bool) -> None:
+    def _obey(self, seen: Sighting, doubtful: bool) -> None:
         role, marker = seen.token
         self._at = seen.end
-        if weak:
+        if doubtful and role.opens_block:
             opener = self._text[seen.start : seen.end]
             self.hold = Hold(self.answer.page.fork(), marker, opener)
             self.hold.page.unread.append(opener)
@@ -192,30 +199,33 @@ class Scanner:
             self._enter_block(self._grammar.in_block(marker))
         elif role is Role.WRAP:
             self.opened = True
-            self._lexicon = self._answer_lexicon = self._grammar.in_wrapper(marker)
+            self._enter_wrapper(marker)
         elif role is Role.CLOSER:
-            self.lone_closer |= not self.opened
+            self._nested = 0
+            self._close(marker, doubtful=False)
 
-    def _obey_on_hold(self, hold: Hold, seen: Sighting) -> None:
+    def _obey_on_hold(self, hold: Hold, seen: Sighting, doubtful: bool) -> None:
         role, marker = seen.token
-        if role is Role.CLOSER and hold.marker in (None, marker):
-            self._close_hold(hold, seen)
-        elif role in _OPENERS and not (hold.opener or hold.presumed_reasoning):
+        if hold.awaits(seen.token):
+            self._at = seen.end
+            self._take_as_reasoning(hold)
+            self._close(marker, doubtful and not self.opened)
+        elif role.opens_block and not (hold.opener or hold.presumed_reasoning):
             self._text, self._at = self._release(hold) + self._text[self._at :], 0
         else:
             self._keep(seen.end)
 
-    def _close_hold(self, hold: Hold, seen: Sighting) -> None:
-        self._at = seen.end
-        self._take_as_reasoning(hold)
+    def _close(self, marker: Marker, doubtful: bool) -> None:
+        """Reasoning may go on after a lone closer between spaces, or after a block with an opener inside it."""
         self.lone_closer |= not self.opened
-        if hold.marker and self._nested:
-            self._await_outer_closer(hold.marker)
-
-    def _await_outer_closer(self, marker: Marker) -> None:
-        """An opener inside a block may have been repeated or nested. Only another closer can tell."""
-        self._nested -= 1
-        self.hold = Hold(self.answer.page.fork(), marker)
+        if marker.then:
+            self._enter_wrapper(marker.then)
+        self._resume()
+        if self._nested:
+            self._nested -= 1
+            self.hold = Hold(self.answer.page.fork(), marker)
+        elif doubtful:
+            self.hold = Hold(self.answer.page.fork())
 
     def _take_as_reasoning(self, hold: Hold) -> None:
         self.hold = None
@@ -228,6 +238,7 @@ class Scanner:
     def _release(self, hold: Hold) -> str:
         """End a hold whose closer did not come, and return its text to be scanned again."""
         self.hold, self._nested = None, 0
+        self.has_held |= bool(hold.parts)
         if hold.opener and hold.marker:
             self._never_closed.append(hold.marker)
         self._resume()
@@ -238,31 +249,12 @@ class Scanner:
         self._state, self._lexicon = self._in_block, lexicon
         self._block_page, self._block_is_blank, self._nested = Page(), True, 0
 
+    def _enter_wrapper(self, wrapper: Marker) -> None:
+        self._lexicon = self._answer_lexicon = self._grammar.in_wrapper(wrapper)
+
     def _resume(self) -> None:
         self._state = self._in_text if self.answer.begun else self._lead
         self._lexicon = self._answer_lexicon
-
-    def _note_fenced(self, seen: Sighting, page: Page) -> None:
-        if not (hold := self.hold) or hold.fenced_closer is not None:
-            return
-        role, marker = seen.token
-        if role in _OPENERS:
-            hold.fenced_opener = True
-        elif role is Role.CLOSER and hold.marker in (None, marker):
-            if not hold.fenced_opener and not mention(seen, page, self._lexicon):
-                hold.fenced_closer = len(hold.parts)
-            hold.fenced_opener = False
-
-    def _after_fenced_closer(self, hold: Hold, complete: bool) -> str | None:
-        """If a fence left open in reasoning hid the closer, end the hold there and return what followed."""
-        at = hold.fenced_closer
-        if at is None or not (hold.presumed_reasoning or complete) or not has_unclosed_fence("".join(hold.parts)):
-            return None
-        after = "".join(hold.parts[at + 1 :])
-        del hold.parts[at:]
-        self._take_as_reasoning(hold)
-        self.lone_closer |= not self.opened
-        return after
 
     # Moving text
 
@@ -274,13 +266,20 @@ class Scanner:
         self._take_until(found, write)
         return None
 
+    def _marker_here(self, lexicon: Lexicon) -> Sighting | None:
+        found = lexicon.match(self._text, self._at)
+        return self._sighting(found, lexicon) if found else None
+
     def _sighting(self, found: re.Match[str], lexicon: Lexicon) -> Sighting:
         if token := lexicon.token(found):
             return Sighting(token, self._text, *found.span())
         raise Undecided
 
     def _is_word(self, token: Token) -> bool:
-        return token.role is Role.WEAK_OPENER and token.marker in self._never_closed
+        """Whether a doubtful marker is known by now to be a word in a sentence."""
+        if token.role.opens_block:
+            return token.marker in self._never_closed
+        return token.role is not Role.CLOSER and self._answer_lexicon is self._grammar.answer
 
     def _take_until(self, found: re.Match[str] | None, write: Callable[[str], None]) -> None:
         end = found.start() if found else len(self._text) - self._text.endswith(END)
@@ -296,11 +295,9 @@ class Scanner:
 
     def _write(self, text: str) -> None:
         if self.hold:
-            self.hold.parts.append(text)
-            self.hold.page.unread.append(text)
+            self.hold.write(text)
         else:
-            if self.answer.seam:
-                self.answer.mend(text[0])
+            self.answer.mend(text[0])
             self._evidence_left -= len(text)
             self.answer.write(text)
 

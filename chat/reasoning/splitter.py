@@ -5,10 +5,10 @@ from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from chat.reasoning.characters import Repairer
-from chat.reasoning.families import Start, family_start
+from chat.reasoning.families import Start
 from chat.reasoning.grammar import grammar_for
 from chat.reasoning.markers import Listed
-from chat.reasoning.scanner import Scanner
+from chat.reasoning.scanner import Lane, Scanner
 
 
 class Split(NamedTuple):
@@ -22,13 +22,16 @@ class Split(NamedTuple):
 
 
 NOTHING = Split("", "")
+# Content that repeats this many characters of the reasoning field does not do so by chance.
+_ECHO_LENGTH = 24
+_CLOSER_STARTS = "<[◁"
 
 
 class Splitter:
     """One per choice per reply. Call `feed` and `feed_reasoning` as text arrives, then `finish`.
 
     `markers` and `wrappers` add to those that every model has: tag names, or [opener, closer] pairs. `model` is the
-    provider's name for the model, which adds what is known of its family.
+    provider's name for the model, which adds its family's own markers and wrappers.
     """
 
     def __init__(
@@ -38,18 +41,32 @@ class Splitter:
         wrappers: Iterable[Listed] = (),
         model: str = "",
     ) -> None:
-        self._start = (family_start(model) or Start.UNKNOWN) if start == Start.UNKNOWN else Start(start)
+        self._start = Start(start)
         self._scanner = Scanner(grammar_for(model, markers, wrappers), self._start)
+        self._answer = self._scanner.answer.parts
         self._content_repairer, self._field_repairer = Repairer(), Repairer()
         self._field: list[str] = []
         self._has_field = False
         self._shown: list[str] | None = None  # the source of the reasoning released so far
         self._answer_released = self._reasoning_released = 0
         self._echo: Iterator[str] | None = None
+        self._echoed = 0
+        self._lane: Lane | None = None
         self._complete = False
 
     def feed(self, text: str) -> Split:
         """Take a chunk of the reply's content."""
+        lane = self._lane
+        if lane and not lane.needs_scan(text):
+            lane.parts.append(text)
+            lane.page.append(text)
+            if lane.parts is self._answer:
+                self._answer_released += 1
+                return Split(text, "")
+            if lane.parts is self._shown:
+                self._reasoning_released += 1
+                return Split("", text)
+            return NOTHING
         text = self._content_repairer.feed(text)
         if self._echo:
             text = self._skip_echo(self._echo, text)
@@ -58,7 +75,12 @@ class Splitter:
 
     def feed_reasoning(self, text: str) -> Split:
         """Take a chunk of a reasoning field."""
-        self._add_to_field(self._field_repairer.feed(text))
+        text = self._field_repairer.feed(text)
+        if self._shown is self._field:
+            self._field.append(text)
+            self._reasoning_released += 1
+            return Split("", text)
+        self._add_to_field(text)
         return self._release()
 
     def finish(self, complete: bool) -> Split:
@@ -66,12 +88,14 @@ class Splitter:
         self._complete = complete
         self._add_to_field(self._field_repairer.finish())
         self._scanner.feed(self._content_repairer.finish())
+        if self._echoed >= _ECHO_LENGTH:
+            self._scanner.presume_reasoning()
         self._scanner.finish(complete)
         return self._release()
 
     @property
     def answer(self) -> str:
-        return "".join(self._scanner.answer.parts)
+        return "".join(self._answer)
 
     @property
     def reasoning(self) -> str | None:
@@ -82,7 +106,7 @@ class Splitter:
     def thinking(self) -> bool:
         """Whether reasoning, or text that is held because it may be reasoning, has been seen."""
         scanner = self._scanner
-        return self._has_field or bool(scanner.reasoning or (scanner.hold and scanner.hold.parts))
+        return self._has_field or bool(scanner.reasoning or scanner.has_held or (scanner.hold and scanner.hold.parts))
 
     @property
     def lone_closer(self) -> bool:
@@ -123,18 +147,23 @@ class Splitter:
     def _skip_echo(self, field: Iterator[str], text: str) -> str:
         """Some servers leave the reasoning in the content too, so the hold lasts while that repeats the field."""
         for at, char in enumerate(text):
-            if not char.isspace() and (expected := next(field, None)) != char:
+            if char.isspace():
+                continue
+            if (expected := next(field, None)) != char:
                 self._echo = None
                 self._scanner.feed(text[:at])
-                if expected is not None:
+                # After a copy of the whole field a closer is due, unless the field is so short that it may be chance.
+                if expected is not None or (self._echoed < _ECHO_LENGTH and char not in _CLOSER_STARTS):
+                    self._echoed = 0
                     self._scanner.stop_holding()
                 return text[at:]
+            self._echoed += 1
         return text
 
     def _release(self) -> Split:
-        parts = self._scanner.answer.parts
-        answer = "".join(parts[self._answer_released :])
-        self._answer_released = len(parts)
+        self._lane = None if self._echo or self._content_repairer.half else self._scanner.lane()
+        answer = "".join(self._answer[self._answer_released :])
+        self._answer_released = len(self._answer)
         # Whichever source speaks first is the only one released, so mirrored reasoning is not doubled.
         shown = self._shown = self._shown or (self._field if self._has_field else self._scanner.reasoning)
         reasoning = "".join(shown[self._reasoning_released :])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from chat.reasoning.characters import repair
-from chat.reasoning.families import Start
+from chat.reasoning.families import Start, family_start
 from chat.reasoning.fields import content_text, field_reasoning
 from chat.reasoning.grammar import grammar_for
 from chat.reasoning.markers import Listed
@@ -31,6 +31,8 @@ def split(
     model: str = "",
 ) -> Reply:
     """Separate a whole reply. `reasoning`, if it is not blank, takes the place of any found in the text."""
+    if start == Start.UNKNOWN:
+        start = family_start(model) or start
     splitter = Splitter(start, markers, wrappers, model)
     splitter.feed_reasoning(reasoning or "")
     splitter.feed(text)
