@@ -22,4 +22,5 @@ def admin_login(request: HttpRequest) -> HttpResponse:
 admin.site.login = admin_login  # type: ignore[method-assign,assignment]
 admin.site.password_change = RedirectView.as_view(pattern_name="security")  # type: ignore[method-assign,assignment]
 admin.site.site_header = admin.site.site_title = "Thinkvault"
+admin.site.enable_nav_sidebar = False  # the lists of records and events need the width
 admin.site.unregister(TOTPDevice)

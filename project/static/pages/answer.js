@@ -61,6 +61,7 @@ export class Answer {
     this.part(".facts").textContent = factsOf(message);
     this.part("footer").hidden = false;
     const empty = !message.content.trim();
+    this.node.classList.toggle("blank", empty && !calls.length);
     if (empty) this.part(".again span").textContent = gettext("Try again");
     this.part(".copy").hidden = empty;
     copyOnClick(this.part(".copy"), () => message.content);

@@ -79,11 +79,13 @@ async function runTurn(body) {
   await turn.finally(() => answering.delete(asked));
 }
 
-/** The server titles a conversation after its first question, and the list is in order of use. */
+/** The server titles a conversation after its first question, and another tab may have changed its opt-in. */
 async function noteChange(changed) {
   showState();
+  const policy = changed.conversation?.retain_reasoning;
   // A failure here would only hide the turn's own error, and the next change tries again.
-  await Promise.allSettled([refreshList(), changed.conversation?.title || changed.refresh()]);
+  await Promise.allSettled([refreshList(), changed.conversation && changed.refresh()]);
+  if (changed === thread && policy !== thread.conversation?.retain_reasoning) showPolicy(thread.conversation.retain_reasoning);
   showState();
 }
 

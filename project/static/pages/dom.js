@@ -22,7 +22,7 @@ export function showError(node, error) {
   if (!(error instanceof ApiError)) {
     console.error(error);
     show(node, gettext("The connection to the server failed. Check your network and try again."));
-  } else if (error.status === 401) {
+  } else if (error.code === "not_authenticated" || error.status === 401) {
     // A new tab, so that whatever was typed here is not lost.
     show(node, gettext("You have been logged out.") + " ");
     node.append(element("a", { href: document.body.dataset.login, target: "_blank" }, gettext("Log in again")));

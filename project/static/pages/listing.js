@@ -17,10 +17,6 @@ export class Listing {
     return reporting($("[role=alert]", this.section), action);
   }
 
-  get empty() {
-    return !$("tbody", this.section).childElementCount;
-  }
-
   refresh() {
     return this.guarded(() => this.#load(this.url(), { keep: false }))();
   }
@@ -33,11 +29,17 @@ export class Listing {
     body.append(...page.results.map((row) => this.#row("td", ([, cell]) => cell(row))));
     this.#next = nextOf(page);
     $(".more", this.section).hidden = !this.#next;
-    $(".table", this.section).hidden = this.empty;
-    $(".empty", this.section).hidden = !this.empty;
+    $(".table", this.section).hidden = !body.hasChildNodes();
+    $(".empty", this.section).hidden = body.hasChildNodes();
   }
 
   #row(tag, content) {
-    return element("tr", {}, ...this.columns.map((column) => element(tag, { className: column[2] ?? "" }, content(column))));
+    const cells = this.columns.map((column) => {
+      const [heading, , className = ""] = column;
+      const cell = element(tag, { className }, content(column));
+      if (typeof heading === "string") cell.dataset.heading = heading; // shown beside the value on a phone
+      return cell;
+    });
+    return element("tr", {}, ...cells);
   }
 }

@@ -4,6 +4,7 @@
 import { copyOnClick, element } from "./dom.js";
 
 const WEB_LINK = /^(https?:\/\/|mailto:)/i;
+const AFTER_LINE_END = /(?<=\n|\r(?!\n))/;
 const ALLOWED = {
   ALLOWED_TAGS: "a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s strong table tbody td th thead tr ul".split(" "),
   ALLOWED_ATTR: ["class", "href", "start"],
@@ -70,7 +71,7 @@ export class GrowingMarkdown {
     // The last two blocks stay open: a paragraph "2" may yet turn out to continue the list above it.
     const firstOpen = tokens.filter((token) => token.level === 0 && token.map).at(-2);
     const cut = firstOpen ? tokens.indexOf(firstOpen) : 0;
-    if (cut) this.#open = this.#open.split(/\r\n?|\n/).slice(firstOpen.map[0]).join("\n");
+    if (cut) this.#open = this.#open.split(AFTER_LINE_END).slice(firstOpen.map[0]).join("");
     const open = build(tokens.slice(cut));
     this.#openNodes.forEach((node) => node.remove());
     this.#openNodes = [...open.childNodes];

@@ -23,9 +23,10 @@ const records = $("#records") && new Listing($("#records"), () => "/api/me/recor
 async function withdraw() {
   const text = gettext("All your kept reasoning is erased, and your conversations stop keeping more. Your messages stay.");
   if (!(await ask({ title: gettext("Withdraw all kept reasoning?"), text, action: gettext("Withdraw"), danger: true }))) return;
-  await call("DELETE", "/api/me/records");
+  const { deferred } = await call("DELETE", "/api/me/records");
   await records.refresh();
-  announce(gettext("Your kept reasoning is erased."));
+  const held = interpolate(gettext("Withdrawn. Records that stay until a legal hold ends: %s."), [number(deferred)]);
+  $("#withdrawn").textContent = deferred ? held : gettext("Your kept reasoning is erased.");
 }
 
 // Keys
@@ -80,7 +81,11 @@ $("#group-by").onchange = () => usage.refresh();
 
 // Erasure
 
+const total = (counts) => number(Object.values(counts).reduce((sum, count) => sum + count, 0));
+
 function showReceipt(receipt) {
+  const summary = gettext("Items deleted: %s. Waiting for a legal hold to end: %s.");
+  $("#receipt span").textContent = interpolate(summary, [total(receipt.deleted), total(receipt.deferred)]);
   $("#receipt a").href = URL.createObjectURL(new Blob([JSON.stringify(receipt, null, 2)], { type: "application/json" }));
   $("#receipt").hidden = false;
   $("#receipt").focus();
@@ -90,7 +95,7 @@ $("#erase").onclick = reporting($("#data [role=alert]"), async () => {
   const { username } = $("#erase").dataset;
   const confirm = await ask({
     title: gettext("Erase your data?"),
-    text: gettext("Your conversations, explanations and kept reasoning are erased. This cannot be undone."),
+    text: gettext("Your conversations, explanations and kept reasoning are erased. Your account and keys stay. This cannot be undone."),
     label: interpolate(gettext("Type your username, %s, to confirm"), [username]),
     mustBe: username,
     action: gettext("Erase"),

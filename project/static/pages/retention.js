@@ -4,6 +4,7 @@ import { get, nextOf } from "./api.js";
 import { $, ask } from "./dom.js";
 import { duration } from "./format.js";
 
+const FIRST_PURPOSE = gettext_noop("Finding and fixing faults in answers");
 const policies = [];
 
 export async function loadPolicies() {
@@ -30,10 +31,12 @@ export function showPolicy(name) {
 }
 
 function termsOf(policy, on) {
+  // Operators write their own purposes. This one is the first policy's, which every installation has.
+  const purpose = policy.purpose === FIRST_PURPOSE ? gettext(FIRST_PURPOSE) : policy.purpose || policy.name;
   const terms = on
-    ? gettext("On: reasoning, question and answer are redacted, encrypted and kept for %(time)s. Only appointed reviewers can read them, and each read is logged. Purpose: %(purpose)s")
-    : gettext("Off: reasoning is not kept. If you turn this on, appointed reviewers can read a redacted copy, with the question and answer, for %(time)s. Purpose: %(purpose)s");
-  return interpolate(terms, { time: duration(policy.keep_seconds), purpose: gettext(policy.purpose || policy.name) }, true);
+    ? gettext("On: reasoning, question and answer are kept for %(time)s, redacted and encrypted. Appointed reviewers can read them; each read is logged. Purpose: %(purpose)s")
+    : gettext("Off. If on, appointed reviewers can read redacted reasoning, questions and answers for %(time)s. Purpose: %(purpose)s");
+  return interpolate(terms, { time: duration(policy.keep_seconds), purpose }, true);
 }
 
 export function confirmWithdrawal() {

@@ -25,6 +25,7 @@ export class Thread {
   node = element("div");
   conversation = null; // as the API gives it; null until the first message
   earlier = null; // the URL of older messages
+  #changes = 0;
   #last = null;
   #running = null;
 
@@ -46,11 +47,14 @@ export class Thread {
   }
 
   async refresh() {
-    this.conversation = await get(this.url);
+    const changes = this.#changes;
+    const conversation = await get(this.url);
+    if (changes === this.#changes) this.conversation = conversation; // or it is already out of date
   }
 
   async change(fields) {
     this.conversation = await call("PATCH", this.url, fields);
+    this.#changes++;
   }
 
   async #reload() {
@@ -89,15 +93,18 @@ export class Thread {
     const { signal } = (this.#running = new AbortController());
     const answer = new StreamedAnswer(this.regenerate);
     const before = [...this.node.children];
-    if (body.message) this.node.append(question(body.message));
-    else this.node.lastChild.remove();
-    this.node.append(answer.node);
+    const replaced = body.message ? [] : before.slice(before.findLastIndex((node) => node.matches(".question")) + 1);
+    replaced.forEach((node) => node.remove());
+    this.node.append(...(body.message ? [question(body.message)] : []), answer.node);
     try {
       // Made first, so that the page knows where the question went even if the turn is stopped at once.
       this.conversation ??= await call("POST", "/api/conversations", { retain_reasoning });
       onChange();
       const response = await startTurn({ ...body, conversation: this.conversation.id }, signal);
-      await this.#follow(response, answer, onChange);
+      const { ending, error } = await this.#follow(response, answer, onChange);
+      // As on the server, an old answer gives way only to one that finished or was stopped with some text.
+      if (error || !answer.text) answer.node.before(...replaced.filter((node) => !node.matches(".blank")));
+      answer.finish(ending, error);
     } catch (error) {
       answer.finish({ finish_reason: signal.aborted ? "cancelled" : "error" });
       this.node.replaceChildren(...before);
@@ -130,12 +137,12 @@ export class Thread {
         if (name === "thinking" || name === "reasoning") answer.addReasoning(data.text);
         if (name === "answer") answer.addText(data.text);
         if (name === "error") throw new ApiError(data.error);
-        if (name === "done") return answer.finish({ ...data, ...data.message });
+        if (name === "done") return { ending: { ...data, ...data.message } };
       }
       throw new Error("The stream ended early.");
     } catch (error) {
-      const stopped = this.#running.signal.aborted;
-      answer.finish({ turn, finish_reason: stopped ? "cancelled" : "error" }, stopped ? null : error);
+      if (this.#running.signal.aborted) return { ending: { turn, finish_reason: "cancelled" } };
+      return { ending: { turn, finish_reason: "error" }, error };
     }
   }
 }
