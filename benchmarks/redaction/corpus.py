@@ -135,13 +135,9 @@ def filled_sentences(language: str, *, held_out: bool) -> list[Row]:
     """Model-written sentences, with Faker's values in their slots."""
     Faker.seed(int(held_out))
     fillers = _chinese_fillers(Faker("zh_CN")) if language == "zh" else _english_fillers(Faker("en_US"))
-    sentences = Path(__file__).with_name(f"sentences-{language}.txt").read_text(encoding="utf-8").splitlines()
-    return [
-        _fill(sentence.replace("\\n", "\n"), fillers)
-        for sentence in sentences
-        if is_held_out(sentence) == held_out
-        for _ in range(FILLS_PER_SENTENCE)
-    ]
+    path = Path(__file__).with_name("sentences") / f"{language}-{'held-out' if held_out else 'development'}.txt"
+    sentences = path.read_text(encoding="utf-8").splitlines()
+    return [_fill(sentence.replace("\\n", "\n"), fillers) for sentence in sentences for _ in range(FILLS_PER_SENTENCE)]
 
 
 def _fill(sentence: str, fillers: Fillers) -> Row:

@@ -29,9 +29,11 @@ def thinkvault() -> Redact:
 
 
 def presidio(model: str) -> Redact:
+    import tldextract
     from presidio_analyzer import AnalyzerEngine
     from presidio_analyzer.nlp_engine import SpacyNlpEngine
 
+    tldextract.extract = tldextract.TLDExtract(suffix_list_urls=())  # Its bundled list, not a download.
     engine = AnalyzerEngine(nlp_engine=SpacyNlpEngine(models=[{"lang_code": "en", "model_name": model}]))
     entities = sorted(set(engine.get_supported_entities("en")) - PRESIDIO_SKIPS)
 

@@ -27,24 +27,29 @@ _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|(?:\b|_)(?:pwd|pw)|_pass|密码|�
 _KEY = r"(?i:secret|token|(?:\b|_|api|access|secret|account|app)key|credentials?|密钥|秘钥|令牌)"
 _OWNER = r"(?i: (?:for|of|to|on) (?:[\w@.'-]+ ){0,3}?[\w@.'-]+)?"
 _IS = (
-    r"""(?:["'*\]]* *(?::=|=>|[:=])[ *]*"""
-    r"|(?i:(?: (?:is|was|should be|will be|(?:is|was|has been) (?:now|still|just|(?:re)?set to|changed to))|'s):? +)"
+    r"""(?:["'*\]]* *(?::=|=>|[:=])(?:\*\*)? *"""
+    r"|(?i: (?:is|was|should be|will be|(?:is|was|has been) (?:now|still|just|(?:re)?set to|changed to)):? +)"
     r"| ?(?:就?是|[改设置换]*[为成]|改成了) ?:? ?)"
 )
 # Printable ASCII. Punctuation at the end belongs to the sentence, except for marks that people like in passwords.
-_BARE = r"[!#-&*-+\--9?-Z^_a-z~][!#-&(-_a-~]*[!#-&*+\-/-9=@-Z^_a-z~]"
+_BARE = r"[!#-&(-+\--9?-Z^_a-z~][!#-&(-_a-~]*[!#-&(-+\-/-9=@-\[^_a-z~]"
 _QUOTED = r"""["'`“‘「](?P<value>[^\s"'`“”‘「」,)][^\n"'`“”「」]*)["'`”」]"""
 
-_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)+|\$\{?[A-Za-z_]+\}?|[<{].*[>}]|%\(?\w+|[*x.]+")
+_CODE = re.compile(
+    r"(?:[a-z_]{3,}(?:[A-Z][a-z]+)*|(?:[A-Z][a-z]{2,})+|[A-Za-z_]+(?:\.\w+)+)[(\[][\w.,=()\[\]]*"  # A call or an index,
+    r"|[A-Za-z_]+(?:\.[A-Za-z_]+)+\)*|\$\{?[A-Z_]+\}?|\$\{?[a-z_]+\}?"  # a variable,
+    r"|[<{].*[>}]|%\(\w+\)s|[*x.]+"  # or a blank.
+)
 _IDENTIFIER = re.compile(r"[a-z]+(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]*[Pp]ass(?:word|wd)")
 _ABOUT_A_PASSWORD = vocabulary(
     """wrong incorrect correct right invalid valid weak strong secure insecure safe unsafe short long empty blank null
-    none nil true false str string text bytes int optional varchar char bool boolean good bad fine easy hard simple
-    complex common unique different sensitive case case-sensitive private public visible hidden unknown known lost
-    stolen chosen forgotten set reset sent kept shown given written present missing being going working important necessary
-    mandatory something anything nothing less old new ready available part like plain plaintext log login access get
-    make use enter unlock open sign protect prevent keep avoid verify check ensure required expired changed stored
-    hashed saved used needed leaked encrypted compromised exposed shared provided updated rejected accepted"""
+    none nil true false str string text bytes int optional varchar char bool boolean good bad fine easy hard
+    simple complex common unique different sensitive case case-sensitive private public visible hidden unknown
+    known lost stolen chosen forgotten set reset sent kept shown given written present missing being going
+    working important necessary mandatory something anything nothing less old new ready available part like
+    plain plaintext log login access get make use enter unlock open sign protect prevent keep avoid verify check
+    ensure required expired changed stored hashed saved used needed leaked encrypted compromised exposed shared
+    provided updated rejected accepted"""
 )
 
 
@@ -53,11 +58,11 @@ def _is_literal(value: str) -> bool:
 
 
 def _is_password(value: str) -> bool:
-    word = value.lower().rstrip("!*")
+    word = value.lower().strip("!*()")
     traits = traits_of(word)
     if traits & GRAMMAR or word in _ABOUT_A_PASSWORD or (traits & WORD and word.endswith(("ed", "ly", "ing", "ble"))):
         return False
-    return len(value) > 2 and _is_literal(value) and not _IDENTIFIER.fullmatch(value)
+    return len(value) > 2 and _is_literal(value) and not _IDENTIFIER.fullmatch(value.rstrip(")"))
 
 
 def _is_phrase(value: str) -> bool:

@@ -30,6 +30,7 @@ _WEAK_TYPES = _either(
 )
 _CAPITAL_TYPES = f"(?:{_WEAK_TYPES.title()}|{_WEAK_TYPES.upper()})[sS]?"
 _TYPE = f"(?:(?i:{_TYPES}|drive|court|way|place|close)|{_CAPITAL_TYPES})"
+_ANY_TYPE = rf"(?:{_TYPES}|{_WEAK_TYPES})s?\b"
 _TYPES_FIRST = _either(
     r"""rue avenue avenida avda\.? av\.? bd boulevard chemin allée impasse quai route place cours via viale vicolo corso
     piazza piazzale strada largo calle c/ carrer carretera ctra\. camino paseo plaza rambla ronda rua r\. travessa praça
@@ -124,6 +125,12 @@ _STREETS = Shapes(
     _address(rf"(?P<value>(?:{_NUMBER} )+{_NAMES}(?: {_NUMBER})?|{_NAMES} {_NUMBER})\.?{_GAP}{_UNIT}", _names_a_street),
     _address(rf"(?P<value>(?:{_NUMBER} )+{_FEW_WORDS}{_NUMBER})\.?{_GAP}{_UNIT}", _has_rare_word),
     _address(rf"\b{_NUMBER} {_NAMES} {_NUMBER}", _has_rare_word),
+    _address(rf"(?P<value>\b{_NUMBER} {_FEW_WORDS}{_ANY_TYPE}){_GAP}{_UNIT}", _names_a_street),
+    _address(
+        rf"(?P<value>\b{_NUMBER} {_FEW_WORDS}{_ANY}), "
+        rf"(?:{_ANY},? ){{1,3}}(?:[a-z]{{2}} \d{{5}}|{_LETTERED_POSTCODE})\b",
+        _names_a_street,
+    ),
     _address(rf"(?P<value>\b{_NUMBER} {_NAMES}){_GAP}{_TOWN_AND_CODE}"),
     _address(rf"(?P<value>{_NAMES} {_NUMBER}){_GAP}\d{{4,5}} {_NAME}", _has_rare_word),
     # Any street, known by the words before it
@@ -131,6 +138,7 @@ _STREETS = Shapes(
     _address(rf"{_CUE}(?P<value>{_NUMBER} (?:{_NUMBER} )?{_NAMES}(?: {_NUMBER})?)", _names_a_street),
     _address(rf"{_CUE}(?P<value>(?:{_NAMES} and )?{_STREET})", _is_numbered_street),
     _address(rf"{_CUE}(?P<value>(?:{_NUMBER} )?(?:{_ANY} ){{1,2}}{_NUMBER})", _is_rare_street),
+    _address(rf"{_CUE}(?P<value>(?:{_UNIT},? |{_NUMBER} )+(?:{_ANY} ){{1,3}}?{_ANY_TYPE})", _names_a_street),
     _address(rf"{_CUE}(?P<value>{_FEW_NAMES}(?i:{_TYPES}))\b"),
     # Corners, boxes and military post
     _address(
@@ -139,7 +147,7 @@ _STREETS = Shapes(
     ),
     _address(
         rf"(?:the )?corner of (?:\d+ )?{_FEW_WORDS}(?:\d+\.? )?and (?:\d+ )?{_ANY}"
-        rf"(?: (?:{_TYPES}|{_WEAK_TYPES}s?)\b| {_NUMBER})?",
+        rf"(?: {_ANY_TYPE}| {_NUMBER})?",
         _has_rare_word,
     ),
     _address(r"(?i)\b(?:p\.? ?o\.? ?box|post office box|postfach|private bag) #?\d+"),

@@ -181,7 +181,8 @@ def _judge(text: str, stretch: list[re.Match[str]]) -> Span | None:
     # "Call" is a surname, but not in "Call Sarah".
     if len(stretch) > 1 and len(stretch[0][0]) > 1:
         first, second = (_traits(word[0]) for word in stretch[:2])
-        if first & (EVERYDAY | COMMON_GIVEN) == EVERYDAY and second & COMMON_GIVEN:
+        is_given = second & COMMON_GIVEN or (second & GIVEN and not first & COMMON_SURNAME)
+        if first & (EVERYDAY | COMMON_GIVEN) == EVERYDAY and is_given:
             stretch.pop(0)
     full = [word[0] for word in stretch if len(word[0]) > 1]
     if not full:
@@ -193,8 +194,10 @@ def _judge(text: str, stretch: list[re.Match[str]]) -> Span | None:
         is_public = phrase & (MAJOR_PLACE | TERM) or (phrase & PLACE and not context.says_person)
         has_initial = len(full) < len(stretch) and not context.names_thing
         found = not is_public and (has_initial or _is_full_name(full, traits, context))
-    elif len(stretch) > 1 and len(stretch[0][0]) == 1 and traits[0] & (SURNAME | TERM | MAJOR_PLACE) == SURNAME:
-        found = bool(traits[0] & COMMON_SURNAME or not traits[0] & EVERYDAY)
+    elif len(stretch[0][0]) == 1:
+        is_surname = traits[0] & COMMON_SURNAME or (traits[0] & SURNAME and not traits[0] & EVERYDAY)
+        is_possible = is_surname or not traits[0] & WORD or _is_lone_name(full[0], traits[0], context)
+        found = bool(is_possible) and not traits[0] & (TERM | MAJOR_PLACE)
     else:
         found = not is_in_code(text, start, end) and _is_lone_name(full[0], traits[0], context)
     return Span(start, end, "PERSON") if found else None
@@ -274,7 +277,7 @@ def _lower_case_names(text: str) -> Iterator[Span]:
         start = -1
         while (start := text.find(opener, start + 1)) >= 0:
             word = _WORD.match(text, start)
-            if word and word[0] == opener and not (start and _WORD.match(text[start - 1])):
+            if word and word[0].partition("-")[0] == opener and not (start and _WORD.match(text[start - 1])):
                 if end := _lower_case_name_end(text, word):
                     yield Span(start, end, "PERSON")
                 if given := _unlisted_given_name(text, word):

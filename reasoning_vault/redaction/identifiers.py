@@ -9,7 +9,7 @@ from stdnum import iban
 from .shapes import HAN, LETTER, Shape, Shapes
 from .spans import Span
 
-_NOT_A_MAILBOX = re.compile(r"git@.*|.*@\dx\.(?:png|jpe?g|webp|gif|svg)")
+_NOT_A_MAILBOX = re.compile(r"://.*|git@.*|.*@\dx\.(?:png|jpe?g|webp|gif|svg)")
 _BIRTH = r"(?:19|20)\d\d[ -]?(?:0[1-9]|1[0-2])[ -]?(?:[0-2]\d|3[01])"
 _PROVINCES = "京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼"
 _AT = r" ?[\[({](?i:at)[\])}] ?"
@@ -29,7 +29,7 @@ def _is_private_ip(value: str) -> bool:
 IDENTIFIERS = (
     Shape(
         "EMAIL",
-        rf"[{LETTER}\d_](?:[{LETTER}\d_.%+-]|'[A-Za-z])*(?:@|%40)(?:[{LETTER}\d-]+\.)+[{LETTER}]{{2,}}",
+        rf"(?:://[\w.-]*:[!#-.0-~]*)?[{LETTER}\d_](?:[{LETTER}\d_.%+-]|'[A-Za-z])*(?:@|%40)(?:[{LETTER}\d-]+\.)+[{LETTER}]{{2,}}",
         lambda value: not _NOT_A_MAILBOX.fullmatch(value),
     ),
     Shape("EMAIL", rf"(?:^|[^{HAN}])(?P<value>[{HAN}]{{2,4}}@(?:[\w-]+\.)+[a-z]{{2,}})"),
@@ -47,7 +47,7 @@ IDENTIFIERS = (
         r"(?i)\b[0-9a-f]{2}(?:(?::[0-9a-f]{2}){5}|(?:-[0-9a-f]{2}){5})\b",
         re.compile(r"(?i).*[a-f]").match,
     ),
-    Shape("NATIONAL_ID", rf"\b[1-8]\d{{5}}[ -]?{_BIRTH}[ -]?\d{{3}} ?[Xx]\b"),  # China, ending in a letter
+    Shape("NATIONAL_ID", rf"[1-8]\d{{5}}[ -]?{_BIRTH}[ -]?\d{{3}}(?:[Xx]| X\b)"),  # China, ending in a letter
     Shape("NATIONAL_ID", r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b"),  # United Kingdom
     Shape("NATIONAL_ID", r"\b[A-Z]{1,2}\d{6} ?\([\dA]\)"),  # Hong Kong
     Shape("NATIONAL_ID", r"\b[A-Z][12]\d{8}\b"),  # Taiwan

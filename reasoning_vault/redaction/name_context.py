@@ -110,7 +110,20 @@ class Context:
             or bool(after and after[1] and self._next in _RELATIONS)
             or bool(_ADDRESSED.match(self._after))
             or self._before.endswith(
-                ("i am ", "this is ", "name: ", "spoke with ", "talk to ", "talked to ", "speak to ")
+                (
+                    "i am ",
+                    "this is ",
+                    "name: ",
+                    "spoke with ",
+                    "talk to ",
+                    "talked to ",
+                    "speak to ",
+                    "lunch with ",
+                    "dinner with ",
+                    "meeting with ",
+                    "poem for ",
+                    "gift for ",
+                )
             )
         )
         is_owned = after and (after[1] or text[end + 1 : end + 2].islower()) and self._next in _ALSO_A_PERSONS

@@ -13,7 +13,7 @@ from .shapes import Shape, Shapes
 from .spans import Span
 
 # Five or more digits in groups. A dot or slash can join them too, as in phone numbers.
-digit_runs = Shapes(Shape("NUMBER", r"(?:\(?\+ ?|\()?\d(?:(?:[ ./-]| - |\) ?-?|[ -]?\(| {2})?\d){4,}"))
+digit_runs = Shapes(Shape("NUMBER", r"(?:\(?\+ ?|\()?\d(?:(?:[ ./-]| - |\) ?[.-]?|[ -]?\(| {2})?\d){4,}"))
 
 _CUES = {
     "DRIVING_LICENCE": r"driv(?:er'?s?'?|ing) licen[cs]e|licen[cs]e (?:number|no|#)|\bdl\b|驾驶证|驾照",
@@ -54,7 +54,7 @@ _CARD_GROUPS = re.compile(r"\d{4}([ .-]+)(?:\d{4}\1\d{4}\1\d{1,4}(?:\1\d{1,3})?|
 _CHINESE_MOBILE = re.compile(r"(?:(?:00)?86[ -]?)?1[3-9]\d(?:[ .-]{0,2}\d{4}[ .-]{0,2}\d{4}|\d[ -]\d{3}[ -]\d{4})")
 _PHONE = re.compile(
     r"\(?\+[1-9](?:\D{0,3}\d){7,14}"
-    r"|(?:1[ -]?)?\(\d{2,5}\)[ -]?\d{2,5}(?:[ .-]?\d{2,5}){1,3}"
+    r"|(?:1[ -]?)?\(\d{2,5}\)[ .-]?\d{2,5}(?:[ .-]?\d{2,5}){1,3}"
     r"|(?:(?:00)?1[ .-])?\d{3}([.-])\d{3}\1\d{4}|1 [2-9]\d\d \d{3} \d{4}"
     r"|0\d{1,4}(?:[ /-]\d{2,8}){1,4}|0\d{1,3}(?:\.\d{2,4}){2,4}"
 )
@@ -67,7 +67,7 @@ _DATE = (
 )
 _NO_IDENTIFIER = re.compile(
     rf"\(?{_DATE}(?:(?: - |[ /-]){_DATE})*(?: \d\d?)?|[(+]*\d+\.\d+|\d{{1,3}}(?:\.\d{{1,3}}){{3}}|97[89]-[\d-]+"
-    r"|\d+0 ?- ?\d+00|\d{1,3}(?: \d{3})* 000"
+    r"|[1-9]\d*00 ?- ?\d+000|[1-9]\d0 ?- ?\d\d?00|\d{1,3}(?: \d{3})* 000"
 )
 _LIST = re.compile(r"(?:\d{1,2} )+\d+|\d{1,3}(?: \d{3})+|\d+(?:(?: - |/)\d+)+")
 _OPERATOR_BEFORE = re.compile(r"(?:[\d)] ?[=+*/^%<>x-]|[×÷≈≡√$€£¥^]|\\(?:times|cdot|boxed\{|frac\{)|\d[,.]|\bmod) ?\Z")
@@ -78,10 +78,12 @@ _OPERATOR_AFTER = re.compile(
 _SPACED_OPERATOR = re.compile(r"(?:[\d!] [=+*^x] |[\d)] ?[×÷≈≡*] ?|\d[=.]|\d! is )\Z")
 _NEXT_IN_LIST = re.compile(r" ?/ ?\d{7}|x\d")
 _QUANTITY = re.compile(
-    r"\b(?:sum|product|total|results?|answer|equals?|gives|prime|factor\w*|divi[ds]\w*|multipl\w*|times|plus|minus"
-    r"|squared?|root|digits|integers?|value|timestamp|epoch|seed|bytes|population|isbn|sequence|array|input|output"
-    r"|order|invoice|tracking|commit|line|range|between|\w*seconds|max\w*|limit|return|count|size)\b"
-    r"|等于|结果|答案|[乘除]以|质数|素数|时间戳|订单|单号|总[数计额]|计算|平方|字节|= ?\Z",
+    r"\b(?:sum|product|equals?|prime|factor\w*|divi[ds]\w*|multipl\w*|squared?|root|digits|integers?|timestamp|epoch"
+    r"|population|isbn|sequence|array|\w*seconds)\b|等于|[乘除]以|质数|素数|时间戳|计算|平方"
+    # These have other meanings, and count only right before the number.
+    r"|(?:\b(?:total|results?|answer|gives|get|times|plus|minus|value|seed|input|output|order|invoice|tracking|commit"
+    r"|range|between|max\w*|limit|return|count|size)(?: (?:is|of|was|be|number|id|no))*"
+    r"|结果|答案|订单|单号|总[数计额]|=)[是为:#* ]*\Z",
     re.ASCII,
 )
 _EXTENSION = re.compile(r"(?i),? ?(?:x|ext\.? ?|extension |转)\d{1,6}\b")
@@ -113,7 +115,7 @@ def _certain_kind(number: str, digits: str) -> str | None:
         return "CARD"
     if 16 <= len(digits) <= 19 and digits.startswith("62"):  # Some UnionPay cards have no check digit.
         return "CARD"
-    return "CARD" if 14 <= len(digits) <= 19 and digits[0] in "3456" and luhn.is_valid(digits) else None
+    return "CARD" if 14 <= len(digits) <= 19 and digits[0] in "23456" and luhn.is_valid(digits) else None
 
 
 def _likely_kind(number: str, digits: str) -> str | None:
@@ -155,7 +157,7 @@ class _Numbers:
         if not cued and len(digits) in _CUE_LENGTHS["PHONE"] and (_PHONE_LABEL.match(text, end) or extension):
             cued = "PHONE"
         is_glued = _GLUED_BEFORE.search(before[-2:]) or (_GLUED_AFTER.match(text, end) and not extension)
-        if is_glued and not (cued or _CHINESE_MOBILE.fullmatch(number)):
+        if is_glued and not (cued or _CHINESE_MOBILE.fullmatch(number) or _RESIDENT_ID.fullmatch(number)):
             return False
         # These cues are the vaguest, so a layout outranks them.
         if kind := (certain or cued) if cued in (None, "PHONE", "ACCOUNT") else cued:
