@@ -12,8 +12,6 @@ class Answer:
     Where it could, a line break goes in the seam. That is why an answer is safe to scan again.
     """
 
-    __slots__ = ("_blanks", "_cut", "_fragile", "_grammar", "begun", "page", "parts", "seam")
-
     def __init__(self, grammar: Grammar) -> None:
         self.parts: list[str] = []
         self.page = Page()
@@ -22,7 +20,7 @@ class Answer:
         self._grammar = grammar
         self._blanks: list[str] = []  # white space before the first word
         self._cut = False
-        self._fragile = False
+        self._fragile = False  # the seam touches the words that made a marker a mention
 
     def write(self, text: str) -> None:
         self.parts.append(text)
@@ -57,8 +55,8 @@ class Answer:
     def mend(self, following: str) -> None:
         """Close the seam, if there is one, now that the character after it is known."""
         seam, self.seam = self.seam, False
-        if seam and following != "\n" and self._join_is_unsafe(following):
-            self.write("\n")
+        if seam and self._join_is_unsafe(following):
+            self.write("\n\n" if self._continues_marker("\n") else "\n")
 
     def _join_is_unsafe(self, following: str) -> bool:
         page = self.page
@@ -66,14 +64,15 @@ class Answer:
             return True
         if following == "`" and page.line.endswith("`"):
             return True
-        return self._spells_marker(page.line, following)
+        return self._continues_marker(following)
 
-    def _spells_marker(self, line: str, following: str) -> bool:
-        joined, lexicon, at = line + following, self._grammar.answer, 0
-        first_word = self._grammar.lead.match(joined.lstrip())
-        if first_word and first_word.end() == len(joined.lstrip()) and line.strip():
+    def _continues_marker(self, following: str) -> bool:
+        last_two_lines = "\n".join(self.page.tail.rsplit("\n", 2)[-2:])
+        joined, at = (last_two_lines + following).lstrip(), 0
+        found = self._grammar.lead.match(joined)
+        if found and found.end() == len(joined):
             return True
-        while (found := lexicon.search(joined, at)) and found.start() < len(line):
+        while (found := self._grammar.answer.search(joined, at)) and found.start() < len(joined) - 1:
             if found.end() == len(joined):
                 return True
             at = found.start() + 1

@@ -13,8 +13,9 @@ Spelling: TypeAlias = tuple[str, ...]
 # What an operator lists for a model: a tag name, or an opener and a closer.
 Listed: TypeAlias = str | Sequence[str]
 
-LONGEST_MARKER = 1200
+LONGEST_MARKER = 1250
 _SPACES = r"[ \t]{0,16}"
+_GAP = (_SPACES, r"\r?", r"\n?", _SPACES)  # one line break at most, so a blank line always ends a marker
 _ATTRIBUTES = r"[^<>`\n\0]{0,1024}"
 _HEADER = r"[^<`\n\0]{0,128}"
 
@@ -53,11 +54,11 @@ def pair(opener: str, closer: str) -> Marker:
 def tag(name: str, *suffix: str) -> Marker:
     """An XML-like tag in any letter case, with spaces or attributes."""
     letters = (*(f"(?i:{re.escape(char)})" for char in name), *suffix)
-    start = ("<", _SPACES, *letters)
-    attribute = (*start, r"[ \t]{1,16}", "[A-Za-z_]", r"[\w:.-]{0,64}")
+    start = ("<", _SPACES, *letters, *_GAP)
+    attribute = (*start, r"(?<=\s)[A-Za-z_]", r"[\w:.-]{0,64}")
     return Marker(
-        openers=((*start, _SPACES, ">"), (*attribute, _SPACES, "=", _ATTRIBUTES, "(?<!/)>")),
-        closers=(("<", _SPACES, "/", _SPACES, *letters, _SPACES, ">"),),
+        openers=((*start, ">"), (*attribute, _SPACES, "=", _ATTRIBUTES, "(?<!/)>")),
+        closers=(("<", _SPACES, "/", _SPACES, *letters, *_GAP, ">"),),
         weak_openers=((*attribute, r"[\w \t-]{0,64}", ">"),),  # <think hidden>, but also <thought experiment>
     )
 

@@ -106,6 +106,13 @@ def between_backticks(seen: Sighting, page: Page) -> bool:
     return _after_opening_backtick(page) and seen.next_character() == "`"
 
 
+def reads_as_mention(seen: Sighting, page: Page) -> bool:
+    """Whether a closer inside reasoning is quoted or stands in a sentence. An ordinary closer never has to wait."""
+    if page.line_is_blank:
+        return False
+    return bool(_named(seen, page) if between_spaces(seen, page) else page.line[-1] in QUOTES and _quoted(seen, page))
+
+
 def followed_by_noun(seen: Sighting) -> bool:
     return seen.followed_by(_NAME) is not None
 
@@ -117,7 +124,7 @@ def _after_opening_backtick(page: Page) -> bool:
 
 @cache
 def _span_end(length: int) -> re.Pattern[str]:
-    return re.compile(rf"[\n\0]|(?<!`)(`{{{length}}})(?=[^`])")
+    return re.compile(rf"\n|\0|`(?<!``)`{{{length - 1}}}(?=[^`])")
 
 
 def _in_span(seen: Sighting, page: Page) -> Mention | None:
@@ -126,7 +133,7 @@ def _in_span(seen: Sighting, page: Page) -> Mention | None:
     found = _span_end(page.span).search(seen.text, seen.end, seen.end + _QUOTE_REACH)
     if not found:
         seen.window(_QUOTE_REACH)
-    if not found or not found[1]:
+    if not found or "`" not in found[0]:
         return None
     if seen.text[found.start() - 1] == " " and seen.text[found.end()].isalnum():
         return None  # this backtick opens a span of its own, so the earlier one was a stray

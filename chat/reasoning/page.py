@@ -20,10 +20,11 @@ _NO_SPAN_AFTER = re.compile(r"[A-Za-z0-9\\]")  # an apostrophe typed as a backti
 class Page:
     """The text so far. Writing is an append to `unread`; the work is put off until a marker needs the answer."""
 
-    __slots__ = ("_fence", "_head", "line", "line_is_blank", "span", "unread")
+    __slots__ = ("_fence", "_head", "line", "line_is_blank", "span", "tail", "unread")
 
     def __init__(self) -> None:
         self.unread: list[str] = []
+        self.tail = ""  # the end of the text
         self.line = ""  # the end of the current line
         self.line_is_blank = True
         self.span = 0  # the number of backticks that opened a code span on this line, if it is still open
@@ -38,8 +39,10 @@ class Page:
 
     def read(self) -> None:
         """Bring the attributes up to date."""
-        *lines, rest = "".join(self.unread).split("\n")
+        text = "".join(self.unread)
         self.unread.clear()
+        self.tail = (self.tail + text)[-LONGEST_MARKER:]
+        *lines, rest = text.split("\n")
         if lines:
             lines[0] = self._head + lines[0]
             for line in lines:

@@ -23,12 +23,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from chat.reasoning import mentions
 from chat.reasoning.answer import Answer
 from chat.reasoning.families import Start
 from chat.reasoning.grammar import END, Grammar, Lexicon, Role, Token
 from chat.reasoning.hold import Hold
 from chat.reasoning.markers import Marker
-from chat.reasoning.mentions import Sighting, Undecided, between_backticks, between_spaces, followed_by_noun, mention
+from chat.reasoning.mentions import Sighting, Undecided
 from chat.reasoning.page import Page
 
 _WORD = re.compile(r"\S")
@@ -155,12 +156,12 @@ class Scanner:
             if self.hold:
                 self.hold.note_fenced(seen, self._lexicon)
             self._keep(seen.end)
-        elif literal := mention(seen, page, self._lexicon):
+        elif literal := mentions.mention(seen, page, self._lexicon):
             self._keep(literal.end)
             if not self.hold:
                 self._evidence_left = max(self._evidence_left, literal.evidence_end - literal.end)
         else:
-            doubtful = seen.token.role is Role.WEAK_OPENER or between_spaces(seen, page)
+            doubtful = seen.token.role is Role.WEAK_OPENER or mentions.between_spaces(seen, page)
             if doubtful and self._is_word(seen.token):
                 self._keep(seen.end)
             elif self.hold:
@@ -174,12 +175,16 @@ class Scanner:
         page = self._block_page
         page.read()
         opener = seen.token.role is Role.OPENER
-        if between_backticks(seen, page) or (opener and followed_by_noun(seen)):
+        if mentions.between_backticks(seen, page) or (opener and mentions.followed_by_noun(seen)):
             self._think(self._text[seen.start : seen.end])
         elif opener:
             self._nested += 1
+        elif mentions.reads_as_mention(seen, page):
+            self._resume()  # it closes the block only if no better closer follows
+            awaited = seen.token.marker if self.opened else None
+            self.hold = Hold(self.answer.page.fork(), awaited, presumed_reasoning=True)
         else:
-            self._close(seen.token.marker, doubtful=not self.opened and between_spaces(seen, page))
+            self._close(seen.token.marker, doubtful=not self.opened and mentions.between_spaces(seen, page))
         self._at = seen.end
 
     # Transitions

@@ -12,6 +12,8 @@ PAIRS = [
     ("<thought>", "</thought>"),
     ("< think\t>", "< / think >"),
     ("<think type='a b' n=2>", "</think>"),
+    ("<think\n>", "</think\r\n>"),
+    ("<think\n  n=2>", "</think>"),
     ("<think hidden>", "</think>"),
     ("<think:6124c78e>", "</think:6124c78e>"),
     ("<mm:think>", "</mm:think>"),
@@ -145,6 +147,8 @@ def test_literal_text_passes_unchanged(text, start):
         ("<|start|>assistant to=python<|channel|>analysis code<|message|>1+1<|call|>", "", "1+1"),
         # The two sides of a block never join into a marker
         ("<thi<think>Plan.</think>nk>Hi.", "<thi\nnk>Hi.", "Plan."),
+        ("<think<think>Plan.</think>>", "<think\n\n>", "Plan."),
+        ("<think\n<think>Plan.</think>>", "<think\n\n>", "Plan."),
         ("A <think> tag<think>Plan.</think>ged", "A <think> tag\nged", "Plan."),
         ('"<think>"<think>Plan.</think><think>"', '"<think>"\n', 'Plan.\n\n"'),
         ("to=self<|message|><|eom|><|eom|>to=self<|message|>Plan.", "", "Plan."),
@@ -195,6 +199,13 @@ def test_no_closer(start, complete, answer):
 @pytest.mark.parametrize("start", [Start.LIKELY_PREFILLED, Start.PREFILLED])
 def test_opener_inside_prefilled_reasoning(start):
     assert check("Plan.\n<think>More.</think>Hi.", start=start).answer == "Hi."
+
+
+@pytest.mark.parametrize(("opener", "start"), [("<think>", Start.DIRECT), ("", Start.PREFILLED)])
+@pytest.mark.parametrize("aside", ['They typed "</think>" twice.', "The </think> tag is their subject."])
+def test_closer_mentioned_inside_reasoning(aside, opener, start):
+    assert check(f"{opener}{aside} Be brief.</think>Hi.", start=start).answer == "Hi."
+    assert check(f"{opener}{aside} Be brief.", start=start, complete=False).answer == ""
 
 
 def test_opener_between_spaces_is_reasoning_if_cut_off():
