@@ -5,6 +5,8 @@ hidden from their owner first and then deleted in batches. Each batch is a trans
 What a hold or a crash leaves behind stays marked `deleted`, and tidy() removes it when it can.
 """
 
+import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -14,6 +16,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.cache import cache
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
@@ -21,10 +24,14 @@ from .models import ApiKey, Conversation, DailyUsage, Explanation, Message, Repl
 from .models.conversations import HoldableQuerySet
 from .reasoning_store import Receipt, get_store
 
+logger = logging.getLogger(__name__)
+
 BATCH_SIZE = 250
 SQLITE_REST = 0.03  # seconds; a writer that waits for SQLite's lock looks again about this often
 CHECKPOINT_WAIT_MS = 100
 CHECKPOINT_TRIES = 20
+LARGEST_AUTOMATIC_VACUUM = 128 * 2**20  # bytes; it stops every writer while it runs
+SLOW_VACUUM = 0.5  # seconds
 
 # Batches
 
@@ -80,6 +87,37 @@ def sweep(rows: HoldableQuerySet[Any], by: str = "pk") -> Iterator[Counter[str]]
         with transaction.atomic():
             counts = delete_counting(rows.model.objects.filter(pk__in=ids).unheld(get_store().held()))
         yield counts
+
+
+# What deleted rows leave in SQLite's files
+
+
+def compact_soon() -> None:
+    """Now, or at the next tidy() if it has just held writers up. Any user can ask for it, again and again."""
+    if cache.get("compaction rests"):
+        cache.set("compaction is owed", True, timeout=None)
+        empty_write_ahead_log()
+        return
+    started = time.monotonic()
+    compact(LARGEST_AUTOMATIC_VACUUM)
+    if time.monotonic() - started > SLOW_VACUUM:
+        cache.set("compaction rests", True, timeout=60)
+
+
+def compact(limit: float = math.inf) -> None:
+    """Rewrite a SQLite file of up to `limit` bytes.
+
+    secure_delete misses the copies that a row leaves behind when SQLite moves it to another page.
+    """
+    if connection.vendor != "sqlite":
+        return
+    with connection.cursor() as cursor:
+        (size,) = cursor.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
+        if size <= limit:
+            cursor.execute("VACUUM")
+        else:
+            logger.warning("the database is too large to compact after an erasure; run `thinkvault purge --compact`")
+    empty_write_ahead_log()
 
 
 def empty_write_ahead_log() -> None:
@@ -154,7 +192,7 @@ def tidy(now: datetime) -> Counter[str]:
     counts = delete_all(Replay.objects.filter(expires_at__lt=now))
     counts += _delete_conversations(idle_conversations(now))
     counts += remove_deferred()
-    transaction.on_commit(empty_write_ahead_log)
+    transaction.on_commit(compact_soon if cache.delete("compaction is owed") else empty_write_ahead_log)
     return counts
 
 
@@ -199,19 +237,18 @@ def erase_user(user: User, *, by: User | None, reason: str = "") -> Receipt:
     deferred = count_deferred(user.pk) + store.count_deferred(user)
     receipt = Receipt(deleted=dict(deleted), deferred=dict(deferred))
     store.record_erasure(user, receipt, by, reason)
-    transaction.on_commit(empty_write_ahead_log)
+    transaction.on_commit(compact_soon if deleted else empty_write_ahead_log, robust=True)
     return receipt
 
 
 def delete_account(user: User, *, by: User | None) -> tuple[Receipt, bool]:
     """Erase a user and delete the account. Under a hold it is only switched off, and the second value is False."""
-    user.is_active = False
-    user.save(update_fields=["is_active"])
+    User.objects.filter(pk=user.pk).update(is_active=False)
     receipt = erase_user(user, by=by, reason="account deletion")
     with transaction.atomic():
         held = get_store().held()
         if user.pk in held.users or Conversation.objects.filter(user=user).held(held).exists():
             return receipt, False
         User.objects.filter(pk=user.pk).delete()
-    transaction.on_commit(empty_write_ahead_log)
+    transaction.on_commit(empty_write_ahead_log, robust=True)
     return receipt, True

@@ -1,5 +1,7 @@
 """Erasure receipts. chat.deletion does the erasing."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -20,7 +22,7 @@ def erase(actor: Actor, user: User, reason: str) -> Erasure:
 def file_receipt(user: User, receipt: Receipt, by: User | None, reason: str) -> None:
     actor = audit.SHELL if by is None else audit.OWNER if by == user else by.get_username()
     reason = redact_reason(reason, [user])
-    counts = {"deleted": receipt.deleted, "deferred": receipt.deferred}
+    counts: dict[str, Any] = {"deleted": receipt.deleted, "deferred": receipt.deferred}
     last_key = None if receipt.deferred else keys.current_key()[0]
     with transaction.atomic():
         Erasure.objects.create(
@@ -35,3 +37,4 @@ def settle_receipts() -> None:
         withdrawn = Record.objects.filter(user=erasure.subject, deleted=True)
         if not withdrawn.exists() and not deletion.count_deferred(erasure.subject):
             Erasure.objects.filter(pk=erasure.pk).update(last_key=keys.current_key()[0])
+            transaction.on_commit(deletion.compact_soon, robust=True)

@@ -28,7 +28,7 @@ admin.site.unregister(User)
 class UserForm(ModelForm[User]):
     def clean_username(self) -> str:
         """A look-alike could be granted a role that was meant for someone else."""
-        username = User.normalize_username(self.cleaned_data["username"])
+        username: str = User.normalize_username(self.cleaned_data["username"])
         if User.objects.filter(username__iexact=username).exists():
             raise ValidationError(self.instance.unique_error_message(User, ["username"]))
         return username

@@ -128,10 +128,10 @@ class MessageQuerySet(HoldableQuerySet["Message"]):
         values = (changes.get(name, models.F(name)) for name in ("role", "content"))
         role, content = (value if hasattr(value, "resolve_expression") else models.Value(value) for value in values)
         with transaction.atomic(self.db):
-            rows = self.annotate(new_role=role, new_content=content).values_list("pk", "new_role", "new_content")
+            rows = self.values_list("pk", role, content)
             cleaned = {pk: safe for pk, who, text in rows.iterator() if (safe := guarded(who, text)) != text}
             count = models.QuerySet.update(self.exclude(pk__in=cleaned), **changes)
-            unguarded = models.QuerySet(self.model, using=self.db)
+            unguarded: models.QuerySet[Message] = models.QuerySet(self.model, using=self.db)
             return count + sum(
                 unguarded.filter(pk=pk).update(**changes | {"content": safe}) for pk, safe in cleaned.items()
             )
@@ -171,7 +171,7 @@ class Message(Holdable):
     def __str__(self) -> str:
         return f"{self.role} message {self.pk}"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if "role" in (fields := options.get("update_fields") or ()):
             options["update_fields"] = {*fields, "content"}  # a row that becomes an assistant's is cleaned too
         super().save(**options)

@@ -73,13 +73,14 @@ class RoleAdmin(admin.ModelAdmin[Any]):
     """The pages of one role. To everyone else, superusers included, they are closed and unlisted."""
 
     role: ClassVar[Role]
+    filter_form: ClassVar[type[Filter] | None] = None
     add_form: ClassVar[type[forms.Form] | None] = None
     add_help: ClassVar[Any] = ""
 
     change_list_template = "admin/reasoning_vault/list.html"
     list_display_links: Any = None
     list_per_page = 50
-    list_select_related: Any = ()
+    list_select_related: ClassVar[Any] = ()
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
     sortable_by = ()
@@ -105,7 +106,11 @@ class RoleAdmin(admin.ModelAdmin[Any]):
         return super().get_model_perms(request) | {"view": self.has_module_permission(request)}
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        return False  # beyond the sidebar's, the query string could otherwise probe any column
+        # Django would let the query string probe any column.
+        return self.filter_form is not None and lookup in self.filter_form.base_fields
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        return [sidebar(self.filter_form)] if self.filter_form else []
 
     # Routes
 
@@ -116,7 +121,7 @@ class RoleAdmin(admin.ModelAdmin[Any]):
 
     def get_urls(self) -> list[URLPattern]:
         return [
-            path(route, self.admin_site.admin_view(self.guarded(name, view)), name=self.url_name(name))  # type: ignore[type-var]
+            path(route, self.admin_site.admin_view(self.guarded(name, view)), name=self.url_name(name))
             for name, (route, view) in self.routes().items()
         ]
 

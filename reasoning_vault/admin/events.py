@@ -13,7 +13,7 @@ from reasoning_vault import audit, exports
 from reasoning_vault.filters import EventFilter
 from reasoning_vault.models import AuditEvent, LastRun, Role
 
-from .base import CappedPaginator, RoleAdmin, View, sidebar
+from .base import CappedPaginator, RoleAdmin, View
 
 
 @admin.register(AuditEvent)
@@ -22,7 +22,7 @@ class EventAdmin(RoleAdmin):
     actions = None
     change_list_template = "admin/reasoning_vault/events.html"
     list_display = ["number", "at", "action", "actor", "subject", "record", "reason", "facts"]
-    list_filter = [sidebar(EventFilter)]
+    filter_form = EventFilter
     ordering = ["-number"]
     paginator = CappedPaginator
 

@@ -21,7 +21,7 @@ from reasoning_vault.models import Label, Record, Role
 from reasoning_vault.redaction import PLACEHOLDER
 from reasoning_vault.roles import Actor
 
-from .base import CappedPaginator, RoleAdmin, View, sidebar
+from .base import CappedPaginator, RoleAdmin, View
 
 SECTIONS = {"question": _("Question"), "reasoning": _("Reasoning"), "answer": _("Answer")}
 
@@ -74,7 +74,7 @@ class RecordAdmin(RoleAdmin):
         "end",
     ]
     list_display_links = ["created_at"]
-    list_filter = [sidebar(RecordFilter)]
+    filter_form = RecordFilter
     ordering = ["-created_at"]
     paginator = CappedPaginator
 
@@ -86,7 +86,7 @@ class RecordAdmin(RoleAdmin):
         return record.get_label_display()
 
     @admin.display(description=_("legal hold"))
-    def on_hold(self, record: Record) -> Any:
+    def on_hold(self, record: Any) -> Any:
         return _("held") if record.held else ""
 
     @admin.display(description=_("reads"))

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
+from chat.api.privacy import CheckedPages
 from reasoning_vault.filters import Filter
 from reasoning_vault.models import Role
 from reasoning_vault.roles import Actor
@@ -19,6 +20,7 @@ class RoleView(GenericAPIView[Any]):
     """Refuses anyone without `role`, and logs that, before looking at what they sent."""
 
     role: ClassVar[Role]
+    pagination_class = CheckedPages
 
     @property
     def actor(self) -> Actor:

@@ -92,7 +92,6 @@ class Record(Sealed, Holdable):
     path_to_conversation = "conversation"
 
     reads: int  # see with_terms()
-    held: bool  # see access.records_for()
 
     turn = models.UUIDField(_("turn"), db_index=True)
     user = models.ForeignKey(

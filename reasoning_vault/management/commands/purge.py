@@ -3,6 +3,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from chat import deletion
 from reasoning_vault import audit, retention
 from reasoning_vault.management.base import VaultCommand
 
@@ -11,11 +12,15 @@ class Command(VaultCommand):
     help = "Remove expired records and carry-over, conversations past CHAT_RETENTION_DAYS, and what holds have let go."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--dry-run", action="store_true", help="count, and remove nothing")
+        mode = parser.add_mutually_exclusive_group()
+        mode.add_argument("--dry-run", action="store_true", help="count, and remove nothing")
+        mode.add_argument("--compact", action="store_true", help="then rewrite SQLite's file; chat waits meanwhile")
 
-    def handle(self, *, dry_run: bool, **options: Any) -> None:
+    def handle(self, *, dry_run: bool, compact: bool, **options: Any) -> None:
         if dry_run:
             verb, counts = "Would remove", retention.preview(timezone.now())
         else:
             verb, counts = "Removed", retention.purge(timezone.now(), audit.SHELL)
+        if compact:
+            deletion.compact()
         self.stdout.write(f"{verb} {audit.in_words(counts) or 'nothing'}.")

@@ -1,0 +1,1 @@
+from tests.reasoning_vault.cast import cast  # noqa: F401
