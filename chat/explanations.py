@@ -34,7 +34,7 @@ def request_for(answer: Message) -> tuple[str | None, prompt.Prompt]:
     for _, message in history.window(newest_first, settings.CHAT_WINDOW):
         lines += [f"{message.role}: {message.content}"] if message.content else []
         lines += [f"{message.role} calls {call.name}: {call.arguments}" for call in message.tool_calls]
-    model = Turn.objects.filter(pk=answer.turn or None).values_list("model", flat=True).first()
+    model = Turn.objects.filter(pk=str(answer.turn)).values_list("model", flat=True).first()
     messages = [prompt.Message("system", INSTRUCTIONS), prompt.Message("user", "\n\n".join(lines))]
     return model, prompt.Prompt(messages=messages)
 

@@ -12,7 +12,7 @@ FRESH_SECONDS = 2
 
 
 class Recent(Generic[K, V]):
-    """Remembers what `load` returned for a moment. Requests that miss together share one load; failures are not kept."""
+    """Remembers what `load` returned for a moment. Callers that miss together share a load. Failures are not kept."""
 
     def __init__(self, load: Callable[[K], Awaitable[V]]) -> None:
         self._load = load

@@ -45,7 +45,8 @@ COUNT_REQUEST = """
         requests = CASE WHEN minute_ends > %(now)s THEN requests + 1 ELSE 1 END,
         minute_ends = CASE WHEN minute_ends > %(now)s THEN minute_ends ELSE %(now)s + 60 END
     WHERE id = %(id)s AND month = %(month)s
-        AND (requests_per_minute IS NULL OR requests_per_minute > CASE WHEN minute_ends > %(now)s THEN requests ELSE 0 END)
+        AND (requests_per_minute IS NULL
+            OR requests_per_minute > CASE WHEN minute_ends > %(now)s THEN requests ELSE 0 END)
         AND (monthly_tokens IS NULL OR spent_tokens < monthly_tokens)
         AND (monthly_cost IS NULL OR spent_cost < monthly_cost)
 """
@@ -60,7 +61,8 @@ CLAIM = """
     WHERE id = %s AND user_id = %s AND NOT deleted AND (busy_until IS NULL OR busy_until < %s)
 """
 SELECT_CONVERSATION = """
-    SELECT title, "system", model, retain_reasoning FROM chat_conversation WHERE id = %s AND user_id = %s AND NOT deleted
+    SELECT title, "system", model, retain_reasoning FROM chat_conversation
+    WHERE id = %s AND user_id = %s AND NOT deleted
 """
 RELEASE = """
     UPDATE chat_conversation SET updated_at = %(now)s,

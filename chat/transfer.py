@@ -94,7 +94,7 @@ def _read_message(item: Any, position: int) -> Message:
         raise invalid(f"{where}: {error!s:.200}", "messages") from None
     if not isinstance(message.content, str):
         raise invalid(f"{where} has an image, and a conversation stores only text.", "messages")
-    calls = [ToolCall(*map(repair, (call.id, call.name, call.arguments))) for call in message.tool_calls]
+    calls = [ToolCall(repair(call.id), repair(call.name), repair(call.arguments)) for call in message.tool_calls]
     return Message(
         role=message.role,
         content=repair(message.content),

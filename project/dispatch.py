@@ -15,6 +15,7 @@ from asgiref.sync import ThreadSensitiveContext
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
+from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.middleware.clickjacking import XFrameOptionsMiddleware
 from django.middleware.security import SecurityMiddleware
@@ -29,8 +30,8 @@ from chat.turns.running import running
 from .error_pages import HOST_NOT_ALLOWED
 from .middleware import EveryResponseMiddleware
 
-Scope = dict[str, Any]
-Receive = Callable[[], Awaitable[dict[str, Any]]]
+Scope = Any
+Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
 
 TURN_VIEWS = {"/api/chat": native.chat, "/v1/chat/completions": openai.completions}
@@ -45,31 +46,27 @@ class Dispatcher:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            return await self.live(receive, send)
+            await self.live(receive, send)
+            return
         headers = dict(scope["headers"])
         try:
             body = await read_body(headers, receive)
         except ConnectionError:
-            return None
+            return
         view = TURN_VIEWS.get(scope["path"].removesuffix("/"))
         if body is None:
-            return await self.lean(too_large, scope, b"", receive, send)
-        if view and b"authorization" in headers:
-            return await self.lean(view, scope, body, receive, send)
-
-        unread = [{"type": "http.request", "body": body}]
-
-        async def receive_again() -> dict[str, Any]:
-            return unread.pop() if unread else await receive()
-
-        async with ThreadSensitiveContext(executor=self.shared_thread if view else None):
-            return await self.django.handle(scope, receive_again, send)
+            await self.lean(too_large, scope, b"", receive, send)
+        elif view and b"authorization" in headers:
+            await self.lean(view, scope, body, receive, send)
+        else:
+            async with ThreadSensitiveContext(executor=self.shared_thread if view else None):
+                await self.django.handle(scope, with_body_again(body, receive), send)
 
     async def live(self, receive: Receive, send: Send) -> None:
         await receive()
         await send({"type": "lifespan.startup.complete"})
         await receive()
-        await running.stop()
+        await stop_turns()
         await client.close()
         await send({"type": "lifespan.shutdown.complete"})
 
@@ -91,12 +88,21 @@ async def read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes | No
             return b"".join(parts)
 
 
-async def disconnect(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
+def with_body_again(body: bytes, receive: Receive) -> Receive:
+    unread = [{"type": "http.request", "body": body}]
+
+    async def receive_again() -> Any:
+        return unread.pop() if unread else await receive()
+
+    return receive_again
 
 
-async def too_large(request: ASGIRequest) -> HttpResponseBase:
+async def stop_turns() -> None:
+    await running.stop()
+    await asyncio.sleep(0.1)  # for their streams to say so
+
+
+async def too_large(request: HttpRequest) -> HttpResponseBase:
     message = f"The body is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MiB."
     return error_response(request, ChatError(413, "request_too_large", message))
 
@@ -110,19 +116,18 @@ class LeanHandler:
         self.frames = XFrameOptionsMiddleware(too_large)
 
     async def __call__(self, view: View, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
-        serving = asyncio.create_task(self.serve(view, ASGIRequest(scope, io.BytesIO(body)), send))
-        watching = asyncio.create_task(disconnect(receive))
-        watching.add_done_callback(lambda _: serving.cancel())
-        try:
-            await serving
-        except asyncio.CancelledError:
-            if not watching.done():  # not the client, but the server shutting down
-                raise
-        finally:
-            watching.cancel()
+        async with asyncio.TaskGroup() as group:
+            serving = group.create_task(self.serve(view, ASGIRequest(scope, io.BytesIO(body)), send))
+            try:
+                await receive()  # the only message left is a disconnect, which also follows a finished response
+            except asyncio.CancelledError:
+                if not serving.done():  # the server's patience at shutdown is over
+                    await stop_turns()
+            serving.cancel()
 
     async def serve(self, view: View, request: ASGIRequest, send: Send) -> None:
         self.every_response.process_request(request)
+        response: Any  # whole or streaming
         try:
             request.get_host()
             response = self.security.process_request(request) or await view(request)

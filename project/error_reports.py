@@ -8,6 +8,7 @@ import traceback
 
 import msgspec
 from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.views.debug import ExceptionReporter
 
 
@@ -52,8 +53,8 @@ class JsonFormatter(logging.Formatter):
 class TextlessReporter(ExceptionReporter):
     """For the debug page and error mails, which otherwise show local variables, the request and the settings."""
 
-    def get_traceback_text(self) -> str:
+    def get_traceback_text(self) -> str:  # type: ignore[override]
         return "\n".join(describe(self.exc_value)) if self.exc_value else ""
 
-    def get_traceback_html(self) -> str:
+    def get_traceback_html(self) -> SafeString:
         return format_html("<pre>{}</pre>", self.get_traceback_text())

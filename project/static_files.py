@@ -21,7 +21,8 @@ def with_static_files(application: Any) -> Any:
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] not in files.files:
-            return await application(scope, receive, send)
+            await application(scope, receive, send)
+            return
 
         async def send_with_headers(message: dict[str, Any]) -> None:
             if message["type"] == "http.response.start":
@@ -29,6 +30,6 @@ def with_static_files(application: Any) -> Any:
                 message["headers"] = [*message["headers"], *ours]
             await send(message)
 
-        return await files(scope, receive, send_with_headers)
+        await files(scope, receive, send_with_headers)
 
     return serve

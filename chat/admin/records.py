@@ -72,10 +72,7 @@ class ConversationAdmin(ReadOnlyAdmin):
 @admin.register(Turn)
 class TurnAdmin(ReadOnlyAdmin):
     list_display = ["created_at", "user", "model", "finish_reason", "input_tokens", "output_tokens", "cost"]
-    fields = [
-        *("id", "request_id", "conversation", "key", *list_display),
-        *("reasoning_tokens", "cached_tokens", "estimated", "first_token_ms", "duration_ms"),
-    ]
+    fields = [field.name for field in Turn._meta.fields]
     list_filter = ["created_at", "finish_reason", "estimated"]
     list_select_related = ["user"]
     search_fields = ["request_id__exact", "user__username__exact"]

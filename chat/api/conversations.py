@@ -123,7 +123,8 @@ class ConversationViewSet(viewsets.ModelViewSet[Conversation]):
     @action(detail=True)
     def messages(self, request: Request, pk: str) -> Response:
         self.ordering = "-id" if request.query_params.get("order") == "newest" else "id"
-        page = self.paginate_queryset(self.get_object().messages.visible().select_related("explanation")) or []
+        messages: QuerySet[Any] = self.get_object().messages.visible().select_related("explanation")
+        page: Any = self.paginate_queryset(messages)
         ledger = Turn.objects.in_bulk([message.turn for message in page if message.turn])
         for message in page:
             message.ledger = ledger.get(message.turn)

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any
 
@@ -28,7 +28,7 @@ from .errors import as_chat_error, error_response, request_id
 from .options import Options
 from .streams import EventStream, encode
 
-View = Callable[..., Awaitable[HttpResponseBase]]
+View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
 MAX_IDEMPOTENCY_KEY = 255
 

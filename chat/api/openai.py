@@ -106,10 +106,11 @@ def completion_for(result: Result) -> dict[str, Any]:
 
 
 class CompletionStream(EventStream):
-    def __init__(self, request: HttpRequest, include_usage: bool) -> None:
+    def __init__(self, request: HttpRequest, choices: int, include_usage: bool) -> None:
         super().__init__(request)
         self._include_usage = include_usage
-        self._introduced: set[int] = set()
+        self._choices = choices
+        self._introduced = False
 
     def begun(self, turn: UUID, conversation: UUID | None) -> None:
         super().begun(turn, conversation)
@@ -120,9 +121,10 @@ class CompletionStream(EventStream):
         self._head = _head("chat.completion.chunk", self._turn, model)
 
     def _chunk(self, choice: int, delta: dict[str, Any], finish_reason: str | None = None, **extra: Any) -> None:
-        if choice not in self._introduced:  # once only: clients join every string that repeats
-            self._introduced.add(choice)
-            delta = {"role": "assistant", **delta}
+        if not self._introduced:  # only now is it settled which model answers
+            self._introduced = True
+            for index in range(self._choices):  # in order, because OpenAI's client appends them to a list
+                self._chunk(index, {"role": "assistant", "content": ""})
         self._data({"choices": [{"index": choice, "delta": delta, "finish_reason": finish_reason}], **extra})
 
     def _data(self, fields: dict[str, Any]) -> None:
@@ -154,5 +156,5 @@ async def completions(request: HttpRequest, caller: Caller) -> HttpResponseBase:
     body = decode(request.body, CompletionRequest)
     order = order_for(request, caller, body, body.prompt())
     include_usage = bool(body.stream_options and body.stream_options.include_usage)
-    stream = CompletionStream(request, include_usage) if body.stream else None
+    stream = CompletionStream(request, order.prompt.n, include_usage) if body.stream else None
     return await run_turn(request, order, stream, completion_for)

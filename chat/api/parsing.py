@@ -16,12 +16,17 @@ from chat.errors import invalid
 T = TypeVar("T")
 
 MAX_NESTING = 100
+SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+ESCAPES = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f]\w\w))", re.IGNORECASE)
 FIELD_IN_ERROR = re.compile(r"at `\$\.(.+)`$|field `(.+?)`")
 
 
 def decode(body: bytes, shape: type[T]) -> T:
+    body = body.removeprefix(codecs.BOM_UTF8)
+    if SURROGATE.search(body):  # JavaScript leaves half an emoji where it cuts a string, and msgspec refuses that
+        body = ESCAPES.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], body)
     try:
-        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8), type=shape)
+        return msgspec.json.decode(body, type=shape)
     except msgspec.ValidationError as error:
         field = FIELD_IN_ERROR.search(str(error))
         raise invalid(f"{error!s:.300}", param=field and f"{field[1] or field[2]:.100}") from None

@@ -189,6 +189,7 @@ def _resolve(name: str, entry: Entry, environ: Mapping[str, str], *, configured:
         configured=configured,
         reasoning=entry.reasoning,
         separates_reasoning=preset.separates_reasoning,
+        relocated=bool(entry.base_url) and URL(entry.base_url).host != URL(usual_url).host,
         markers=_markers("markers", entry.markers),
         wrappers=_markers("wrappers", entry.wrappers),
         fallbacks=tuple(dict.fromkeys(fallback.strip() for fallback in entry.fallbacks)),

@@ -37,6 +37,7 @@ class Model:
 
     reasoning: Reasoning = "auto"
     separates_reasoning: bool = False
+    relocated: bool = False  # base_url is not the preset's, so another server may be answering
     markers: tuple[Marker, ...] = ()
     wrappers: tuple[Marker, ...] = ()
 

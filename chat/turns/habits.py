@@ -42,14 +42,15 @@ async def known() -> dict[Key, bool]:
 
 
 def _is_learned(model: Model) -> bool:
-    return model.reasoning == "auto" and not model.separates_reasoning
+    return model.reasoning == "auto" and (model.relocated or not model.separates_reasoning)
 
 
 def start_for(model: Model, prompt: Prompt, habits: dict[Key, bool]) -> Start:
     if model.reasoning == "prefilled":
         return Start.PREFILLED
     if _is_learned(model):
-        prefilled, family = habits.get(key_for(model, prompt)), _family_start(model.model)
+        prefilled = habits.get(key_for(model, prompt))
+        family = Start.DIRECT if model.separates_reasoning else _family_start(model.model)
         if prefilled or family is Start.LIKELY_PREFILLED:
             return Start.LIKELY_PREFILLED
         if prefilled is None and family is None:

@@ -51,7 +51,7 @@ DATABASE_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "django.db.backends.postgresql": {"pool": {"min_size": 1, "max_size": DATABASE_POOL_SIZE, "timeout": 10}},
 }
-database = read(
+database: dict[str, Any] = read(
     "DATABASE_URL", environ.Env.db_url_config, {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "db.sqlite3"}
 )
 if database.get("ENGINE") not in DATABASE_OPTIONS:

@@ -1,0 +1,87 @@
+"""Models that send only the closing marker."""
+
+import json
+import threading
+
+from tests.harness import says, streamed
+
+LONE_CLOSER = ("They want ", 0.02, "the policy.", 0.02, "</think>\n\n", "Five days.")
+
+
+def answer_of(reply):
+    return "".join(data["text"] for name, data in reply.events() if name == "answer")
+
+
+def streams_at_once(client, upstream, model, **fields):
+    """Whether text reaches the client while the model is still writing."""
+    gate = threading.Event()
+    upstream.play(model, streamed("Early ", gate, "late.", finish="length"))
+    reply = client.stream(model=model, **fields)
+    seen = reply.until("event: ") and reply.until("\n\nevent: ")
+    gate.set()
+    reply.events()
+    return "event: answer" in seen
+
+
+def test_an_unknown_model_is_held_once_and_then_streams(alice, upstream):
+    assert not streams_at_once(alice, upstream, "unknown-0")
+    assert not streams_at_once(alice, upstream, "unknown-0"), "a cut-off reply teaches nothing"
+    upstream.play("unknown-0", says("Five days."))
+    assert answer_of(alice.stream(model="unknown-0")) == "Five days."
+    assert streams_at_once(alice, upstream, "unknown-0")
+    assert not streams_at_once(alice, upstream, "unknown-0", reasoning_effort="high")
+
+
+def test_a_lone_closer_is_learned_and_not_unlearned(alice, upstream):
+    upstream.play(
+        "unknown-1", says(*LONE_CLOSER), says("Hello."), says("They want", finish="length"), says(*LONE_CLOSER)
+    )
+    answers = [answer_of(alice.stream(model="unknown-1")) for _ in range(4)]
+    assert answers == ["Five days.", "Hello.", "", "Five days."]
+
+
+def test_a_late_closer_changes_what_is_stored(alice, upstream, metric):
+    upstream.play("unknown-2", says("Hello."), says(*LONE_CLOSER))
+    answers = [answer_of(alice.stream(model="unknown-2")) for _ in range(3)]
+    assert answers[-1] == "Five days."
+    assert metric('thinkvault_late_closers_total{model="unknown-2"}') == 1
+
+
+def test_forced_json_teaches_nothing_about_other_replies(alice, upstream):
+    upstream.play("unknown-3", says("{}"), says(*LONE_CLOSER))
+    alice.chat(model="unknown-3", response_format={"type": "json_object"})
+    assert answer_of(alice.stream(model="unknown-3")) == "Five days."
+
+
+def test_a_whole_reply_loses_what_precedes_a_lone_closer_on_any_model(alice, upstream):
+    upstream.play("plain", says(*LONE_CLOSER))
+    assert alice.chat().json()["message"]["content"] == "Five days."
+
+
+def test_a_stop_sequence_cannot_pass_reasoning_off_as_the_answer(alice, upstream):
+    upstream.play("qwq", says("They want the policy."))
+    assert alice.chat(model="qwq", stop="</think>").json()["message"]["content"] == ""
+    assert alice.chat(model="qwq").json()["message"]["content"] == "They want the policy."
+
+
+def test_a_preset_pointed_at_another_server_streams_until_it_shows_a_lone_closer(alice, upstream):
+    assert streams_at_once(alice, upstream, "relocated")
+    upstream.play("relocated", says(*LONE_CLOSER))
+    alice.chat(model="relocated")
+    assert answer_of(alice.stream(model="relocated")) == "Five days."
+
+
+def test_probe_reports_and_stores_without_printing_reasoning(service, upstream):
+    upstream.play("unknown-4", says(*LONE_CLOSER))
+    report = service.run("probe", "unknown-4")
+    assert "before a lone closing marker" in report
+    assert "policy" not in report
+    stored = service.shell("import json; print(json.dumps(list(Habit.objects.values_list('model', 'prefilled'))))")
+    assert ["unknown-4", True] in json.loads(stored)
+
+
+def test_probe_fails_for_a_model_that_does_not_work(service, upstream):
+    upstream.play("unknown-5", streamed("Half", finish=None))
+    done = service.command("probe", "unknown-5")
+    assert done.returncode == 1
+    assert "unknown-5" in done.stderr
