@@ -13,11 +13,19 @@ from django_otp import verify_token
 from django_otp.oath import TOTP
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from .throttling import one_guess_at_a_time
+
 WRONG_CODE = _("That code is wrong or was already used. Wait for the next one and try again.")
 
 
 def authenticator_of(user: User) -> TOTPDevice | None:
     return TOTPDevice.objects.devices_for_user(user, confirmed=True).first()
+
+
+class LoginForm(auth_forms.AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        with one_guess_at_a_time(self.cleaned_data.get("username", "")):
+            return super().clean()
 
 
 class CodeField(forms.RegexField):
@@ -56,8 +64,10 @@ class CurrentPasswordForm(ThrottledForm):
 
     def clean_old_password(self) -> str:
         password: str = self.cleaned_data["old_password"]
-        if authenticate(self.request, username=self.request.user.get_username(), password=password) is None:
-            raise forms.ValidationError(_("That is not your current password."))
+        username = self.request.user.get_username()
+        with one_guess_at_a_time(username):
+            if authenticate(self.request, username=username, password=password) is None:
+                raise forms.ValidationError(_("That is not your current password."))
         return password
 
 

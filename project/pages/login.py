@@ -14,13 +14,14 @@ from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 
-from .forms import CodeForm, authenticator_of
+from .forms import CodeForm, LoginForm, authenticator_of
 
 PENDING = "pending_login"
 SECONDS_FOR_CODE = 300
 
 
 class LoginView(auth_views.LoginView):
+    form_class = LoginForm
     template_name = "pages/login.html"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

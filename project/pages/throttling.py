@@ -1,5 +1,6 @@
 """How django-axes counts wrong passwords and codes."""
 
+import threading
 from typing import Any
 
 from axes.attempts import get_cool_off_threshold
@@ -10,6 +11,13 @@ from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
 SHARED_ALLOWANCE = 10  # an address, or an account, may fail this many times more often than one pair of them
+
+_locks = [threading.Lock() for _ in range(16)]
+
+
+def one_guess_at_a_time(username: str) -> threading.Lock:
+    """A failure is counted only after the slow hash, so guesses sent together would all pass the throttle first."""
+    return _locks[hash(username) % len(_locks)]
 
 
 def disguised_username(request: HttpRequest, credentials: dict[str, Any] | None) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from base64 import b32decode
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -10,8 +11,10 @@ from django.contrib import admin
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.db.models import F
 from django.test import Client
+from django.views.defaults import server_error
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
@@ -82,6 +85,15 @@ def test_the_login_says_how_to_make_the_first_account(client):
     assert "createsuperuser" not in client.get("/login").text
 
 
+def test_a_form_without_its_token_is_explained(ada):
+    refused = log_in(Client(enforce_csrf_checks=True))
+    assert (refused.status_code, "This form has expired" in refused.text) == (403, True)
+
+
+def test_the_page_for_a_crash_needs_no_request(rf):
+    assert "Something went wrong" in server_error(rf.get("/")).text
+
+
 class TestThrottle:
     def test_five_failures_lock_that_address_out_of_that_account_for_a_while(self, client, ada):
         assert [log_in(client, "wrong").status_code for _ in range(5)] == [200] * 4 + [429]
@@ -94,6 +106,16 @@ class TestThrottle:
         AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=15))
         assert log_in(client).status_code == 302
         assert not AccessAttempt.objects.exists()
+
+    @pytest.mark.django_db(transaction=True)
+    def test_guesses_sent_together_get_no_more_tries(self, ada):
+        def guess(number):
+            log_in(Client(), f"guess {number}")
+            connection.close()
+
+        with ThreadPoolExecutor(20) as pool:
+            list(pool.map(guess, range(20)))
+        assert AccessAttempt.objects.get().failures_since_start == 5
 
     def test_one_address_cannot_try_every_account_or_fill_the_table(self, client, ada):
         statuses = [log_in(client, "wrong", username=f"user{n}").status_code for n in range(60)]

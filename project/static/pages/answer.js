@@ -174,9 +174,10 @@ export class StreamedAnswer extends Answer {
       this.#paintReasoning();
       this.show({ content: this.text, ...message });
       if (!error) return;
-      const cause = element("p", { className: "notice bad" });
+      const cause = element("span", { className: "help" });
       showError(cause, error);
-      this.part(".ending").after(cause);
+      this.part(".ending").append(" ", cause);
+      this.part(".ending").classList.replace("warn", "bad");
     });
     this.node.ariaBusy = null;
     announce(this.part(".ending").textContent || gettext("The answer is ready."));
