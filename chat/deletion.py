@@ -94,14 +94,14 @@ def sweep(rows: HoldableQuerySet[Any], by: str = "pk") -> Iterator[Counter[str]]
 
 def compact_soon() -> None:
     """Now, or at the next tidy() if it has just held writers up. Any user can ask for it, again and again."""
-    if cache.get("compaction rests"):
-        cache.set("compaction is owed", True, timeout=None)
+    if cache.get("compaction-rests"):
+        cache.set("compaction-owed", True, timeout=None)
         empty_write_ahead_log()
         return
     started = time.monotonic()
     compact(LARGEST_AUTOMATIC_VACUUM)
     if time.monotonic() - started > SLOW_VACUUM:
-        cache.set("compaction rests", True, timeout=60)
+        cache.set("compaction-rests", True, timeout=60)
 
 
 def compact(limit: float = math.inf) -> None:
@@ -192,7 +192,7 @@ def tidy(now: datetime) -> Counter[str]:
     counts = delete_all(Replay.objects.filter(expires_at__lt=now))
     counts += _delete_conversations(idle_conversations(now))
     counts += remove_deferred()
-    transaction.on_commit(compact_soon if cache.delete("compaction is owed") else empty_write_ahead_log)
+    transaction.on_commit(compact_soon if cache.delete("compaction-owed") else empty_write_ahead_log)
     return counts
 
 

@@ -82,7 +82,7 @@ def export_own(user: User) -> Iterator[dict[str, Any]]:
 
 
 def label(actor: Actor, ids: Sequence[UUID], label: str) -> None:
-    records = find(actor, ids, "label")
+    records = [record for record in find(actor, ids, "label") if record.label != label]
     event = {"action": Action.LABEL, "actor": actor.name, "details": {"label": label}}
     with transaction.atomic():
         Lock.HOLDS.take()  # keeps deletions out, which would lock the same rows in another order

@@ -99,7 +99,7 @@ class TestSqliteFiles:
                 keep(cast.owner)
                 run("erase", "owner")
             assert [query["sql"] for query in queries].count("VACUUM") == 1
-            cache.delete("compaction rests")
+            cache.delete("compaction-rests")
             run("purge")
             assert [query["sql"] for query in queries].count("VACUUM") == 2
 
