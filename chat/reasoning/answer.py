@@ -68,6 +68,8 @@ class Answer:
 
     def _continues_marker(self, following: str) -> bool:
         last_two_lines = "\n".join(self.page.tail.rsplit("\n", 2)[-2:])
+        if not last_two_lines.strip():
+            return False
         joined, at = (last_two_lines + following).lstrip(), 0
         found = self._grammar.lead.match(joined)
         if found and found.end() == len(joined):

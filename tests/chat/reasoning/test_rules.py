@@ -149,6 +149,7 @@ def test_literal_text_passes_unchanged(text, start):
         ("<thi<think>Plan.</think>nk>Hi.", "<thi\nnk>Hi.", "Plan."),
         ("<think<think>Plan.</think>>", "<think\n\n>", "Plan."),
         ("<think\n<think>Plan.</think>>", "<think\n\n>", "Plan."),
+        ("Hi.\n\n<think>Plan.</think>[1]", "Hi.\n\n[1]", "Plan."),
         ("A <think> tag<think>Plan.</think>ged", "A <think> tag\nged", "Plan."),
         ('"<think>"<think>Plan.</think><think>"', '"<think>"\n', 'Plan.\n\n"'),
         ("to=self<|message|><|eom|><|eom|>to=self<|message|>Plan.", "", "Plan."),
