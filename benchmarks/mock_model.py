@@ -16,7 +16,7 @@ from aiohttp import web
 
 THOUGHT = (
     " hmm The user wants to know whether the invoice from March was paid. Maria Lopez wrote from maria@example.com"
-    " that 3 of 12 items came late, so 250 / 12 per item gives the refund. Let me check the policy again before I answer."
+    " that 3 of 12 items came late, so 250 / 12 per item gives the refund. Let me check the policy before I answer."
 )
 
 

@@ -72,9 +72,9 @@ class Caller:
     def may_use(self, model: Model) -> bool:
         if model.name in self.denied_models:
             return False
-        # `provider/model` must not be a way round a restriction on the same model's configured name.
+        # `provider/model` must not be a way round a restriction, and a provider has many names for one model.
         denied = filter(None, map(get_catalog().get, self.denied_models))
-        return model.configured or all((model.base_url, model.model) != (it.base_url, it.model) for it in denied)
+        return model.configured or all(model.base_url != other.base_url for other in denied)
 
     def route(self, name: str) -> list[Model]:
         """The model of this name, then those of its fallbacks that the caller may use."""

@@ -5,10 +5,12 @@ it than the turn itself costs, in hops between threads, so it goes to a handler 
 """
 
 import asyncio
+import gc
 import io
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
+from importlib import import_module
 from typing import Any
 
 from asgiref.sync import ThreadSensitiveContext
@@ -23,9 +25,12 @@ from django.middleware.security import SecurityMiddleware
 from chat.api import native, openai
 from chat.api.endpoint import View
 from chat.api.errors import error_response
+from chat.catalog import get_catalog
 from chat.errors import ChatError
 from chat.providers import client
+from chat.reasoning import split
 from chat.turns.running import running
+from chat.usage.prices import has_price
 
 from .error_pages import HOST_NOT_ALLOWED
 from .middleware import EveryResponseMiddleware
@@ -64,11 +69,22 @@ class Dispatcher:
 
     async def live(self, receive: Receive, send: Send) -> None:
         await receive()
+        warm_up()
         await send({"type": "lifespan.startup.complete"})
         await receive()
         await stop_turns()
         await client.close()
         await send({"type": "lifespan.shutdown.complete"})
+
+
+def warm_up() -> None:
+    """Load now what would otherwise stall every stream on its first use."""
+    import_module(settings.ROOT_URLCONF)
+    split("<think>…</think>…")
+    catalog = get_catalog()
+    for model in filter(None, map(catalog.get, catalog.names)):
+        has_price(model)
+    gc.freeze()  # none of that is ever garbage, so collections need not walk it
 
 
 async def read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes | None:

@@ -1,5 +1,6 @@
 """POST /v1/chat/completions: OpenAI's API over the same turn. It stores no messages."""
 
+import asyncio
 import time
 from typing import Annotated, Any
 from uuid import UUID
@@ -23,6 +24,7 @@ from .parsing import decode
 from .streams import EventStream, encode
 
 MAX_CHOICES = 16
+LONG_BODY = 2**15  # cleaning more history than this on the event loop could stall other streams
 
 
 class StreamOptions(Private):
@@ -151,10 +153,15 @@ class CompletionStream(EventStream):
         self.send(b"data: %b\n\n" % encode(body))
 
 
+def _read(request: HttpRequest) -> tuple[CompletionRequest, Prompt]:
+    body = decode(request.body, CompletionRequest)
+    return body, body.prompt()
+
+
 @turn_endpoint
 async def completions(request: HttpRequest, caller: Caller) -> HttpResponseBase:
-    body = decode(request.body, CompletionRequest)
-    order = order_for(request, caller, body, body.prompt())
+    body, prompt = await asyncio.to_thread(_read, request) if len(request.body) > LONG_BODY else _read(request)
+    order = order_for(request, caller, body, prompt)
     include_usage = bool(body.stream_options and body.stream_options.include_usage)
     stream = CompletionStream(request, order.prompt.n, include_usage) if body.stream else None
     return await run_turn(request, order, stream, completion_for)

@@ -34,6 +34,7 @@ class Choice:
         self.carried: Any = None
         self.had_field = self.summary = False
         self.finish_reason = ""
+        self.answer = ""  # once finished
 
 
 class Attempt:
@@ -117,7 +118,12 @@ class Attempt:
             and self.start is Start.LIKELY_PREFILLED
             and (self.prompt.reasoning_effort or self.model.reasoning_effort) != "none"
         )
-        self._release(choice, choice.splitter.finish(reason in NORMAL_ENDINGS and not may_be_cut))
+        rest = choice.splitter.finish(reason in NORMAL_ENDINGS and not may_be_cut)
+        # What was still held when the user left may be reasoning, and nobody is waiting to see it.
+        if reason == "cancelled" and self.start is Start.UNKNOWN and self.first_token is None:
+            return
+        self._release(choice, rest)
+        choice.answer = choice.splitter.answer
 
     def _release(self, choice: Choice, split: Split) -> None:
         answer, reasoning = split

@@ -137,7 +137,7 @@ class Turn:
         result.model, result.usage = last.model.name, entries[-1].spent
         for choice in last.choices:
             reasoning = choice.splitter.reasoning if order.include_reasoning else None
-            result.replies.append(Reply(choice.splitter.answer, choice.tool_calls, choice.finish_reason, reasoning))
+            result.replies.append(Reply(choice.answer, choice.tool_calls, choice.finish_reason, reasoning))
             outcome.carried.append(choice.carried)
         outcome.lesson = habits.lesson(last.model, last.prompt, last.habit_shown, known)
         known.update(outcome.lesson)
@@ -166,7 +166,7 @@ class Turn:
             reasoning=CHOICE_SEPARATOR.join(choice.splitter.reasoning or "" for choice in choices),
             summary=any(choice.summary for choice in choices),
             question=history.last_question(plan.messages),
-            answer=CHOICE_SEPARATOR.join(choice.splitter.answer for choice in choices),
+            answer=CHOICE_SEPARATOR.join(choice.answer for choice in choices),
             names=[name for name in (user.get_full_name(), user.get_username()) if name],
             emails=[user.email] if user.email else [],
         )

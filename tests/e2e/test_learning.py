@@ -3,7 +3,7 @@
 import json
 import threading
 
-from tests.harness import says, streamed
+from tests.harness import eventually, says, streamed
 
 LONE_CLOSER = ("They want ", 0.02, "the policy.", 0.02, "</think>\n\n", "Five days.")
 
@@ -45,6 +45,15 @@ def test_a_late_closer_changes_what_is_stored(alice, upstream, metric):
     answers = [answer_of(alice.stream(model="unknown-2")) for _ in range(3)]
     assert answers[-1] == "Five days."
     assert metric('thinkvault_late_closers_total{model="unknown-2"}') == 1
+
+
+def test_stopping_a_held_reply_puts_none_of_it_in_the_history(alice, upstream):
+    upstream.play("unknown-6", streamed(*["They want ", 0.02] * 1000))
+    reply = alice.stream(model="unknown-6")
+    reply.until("event: thinking")
+    reply.close()
+    eventually(alice.usage)
+    assert alice.history(reply.headers["X-Conversation-ID"]) == [("user", "Hello")]
 
 
 def test_forced_json_teaches_nothing_about_other_replies(alice, upstream):
