@@ -29,6 +29,7 @@ class LoginView(auth_views.LoginView):
         return super().get_context_data(first_run=not accounts.exists(), **kwargs)
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        self.request.session.clear_expired()  # Django never removes old sessions by itself
         user = form.get_user()
         if authenticator_of(user) is None:
             return super().form_valid(form)

@@ -10,6 +10,7 @@ from axes.models import AccessAttempt, AccessLog
 from django.contrib import admin
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.models import F
@@ -76,6 +77,13 @@ def test_log_in_and_out(client, ada):
     assert client.get("/logout").status_code == 405
     assert client.post("/logout").url == "/login"
     assert not is_logged_in(client)
+
+
+def test_a_login_removes_expired_sessions(client, ada):
+    log_in(Client())
+    Session.objects.update(expire_date=F("expire_date") - timedelta(days=30))
+    log_in(client)
+    assert Session.objects.get().pk == client.session.session_key
 
 
 def test_the_login_says_how_to_make_the_first_account(client):

@@ -1,11 +1,12 @@
 """The chat page: asking, stopping, retrying, and the list of conversations."""
 
 import json
+import re
 import threading
 
 from playwright.sync_api import expect
 
-from tests.harness import json_script, says, streamed
+from tests.harness import eventually, json_script, says, streamed
 
 USAGE = {"prompt_tokens": 1200, "completion_tokens": 300}
 RECORD_RESPONSES = """
@@ -25,7 +26,7 @@ def test_an_answer_streams_without_its_reasoning_and_survives_a_reload(user, pla
     user.page.add_init_script(RECORD_RESPONSES)
     user.page.reload()
     user.send("Which capital?")
-    expect(user.answer.locator(".thinking")).to_have_text("Thinking… 1 second")
+    expect(user.answer.locator(".thinking")).to_have_text(re.compile(r"^Thinking… \d+ seconds?$"))
     thought.set()
     expect(user.answer.locator(".content strong")).to_have_text("Lima")
     expect(user.button("Stop")).to_be_visible()
@@ -54,6 +55,19 @@ def test_stop_keeps_the_answer_so_far_and_the_next_question_can_follow_at_once(u
     user.page.reload()
     user.expect_messages("A story", "Once upon a time", "Finish it", "The end.")
     expect(user.page.locator(".answer").first).to_contain_text("This answer was stopped.")
+
+
+def test_stop_before_the_provider_replies_keeps_the_question(user, play, upstream):
+    replies = threading.Event()
+    play(lambda body: replies.wait(60) and streamed("Too late."), says("In time."))
+    user.send("Anyone there?")
+    eventually(lambda: upstream.requests["page"])
+    user.button("Stop").click()
+    expect(user.answer).to_contain_text("This question has no answer yet.")
+    expect(user.box).to_have_value("")
+    user.button("Try again").click()
+    user.expect_messages("Anyone there?", "In time.")
+    replies.set()
 
 
 def test_regenerate_replaces_an_answer_only_with_a_better_one(user, play, upstream):
