@@ -126,6 +126,8 @@ def cases(now: datetime) -> Iterable[tuple[str, str]]:
             yield "officer", f"/admin/reasoning_vault/{page}/?{query}"
     yield "officer", "/admin/reasoning_vault/record/?p=40"
     yield "officer", "/admin/reasoning_vault/policy/"
+    yield "scoped", "/admin/reasoning_vault/record/"
+    yield "scoped", f"/api/vault/records?turn={record.turn}"
     yield "user7", "/api/me/records"
 
 
@@ -148,6 +150,7 @@ def prepare(rows: int, now: datetime) -> None:
     table("auth.User").create_user("officer")
     for role in ("reviewer", "auditor", "custodian"):
         call_command("grant", "officer", role)
+    call_command("grant", table("auth.User").create_user("scoped").username, "reviewer", "--policy", "debugging")
     call_command("policy", "debugging", "--keep", "29d")  # a shortened policy adds a condition to every list
     fill_records(rows, now)
     fill_events(rows, now - timedelta(hours=2))

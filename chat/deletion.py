@@ -26,8 +26,8 @@ from .reasoning_store import Receipt, get_store
 
 logger = logging.getLogger(__name__)
 
-BATCH_SIZE = 250
-SQLITE_REST = 0.03  # seconds; a writer that waits for SQLite's lock looks again about this often
+BATCH_SIZE = 100
+SQLITE_REST = 0.02  # seconds; a writer that waits for SQLite's lock looks again about this often
 CHECKPOINT_WAIT_MS = 100
 CHECKPOINT_TRIES = 20
 LARGEST_AUTOMATIC_VACUUM = 128 * 2**20  # bytes; it stops every writer while it runs

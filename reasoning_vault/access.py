@@ -10,7 +10,7 @@ import msgspec
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Case, When
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -21,7 +21,7 @@ from . import audit, metrics
 from .capture import Contents, redact_reason
 from .locks import Lock
 from .models import Action, AuditEvent, Hold, Record, Role
-from .models.sealed import RecordQuerySet
+from .models.sealed import RecordQuerySet, whether
 from .roles import Actor
 from .sealing import BrokenSeal
 
@@ -35,9 +35,9 @@ OPENED_TOGETHER = 25
 def records_for(actor: Actor) -> RecordQuerySet:
     """The records that a reviewer may read now. For anyone else there are none."""
     held = Hold.objects.ids()
-    records = Record.objects.readable(held).annotate(held=Case(When(Record.under(held), then=True), default=False))
+    records = Record.objects.readable(held).annotate(held=whether(Record.under(held)))
     policies = actor.policies()
-    return records if policies is None else records.filter(policy__in=policies)
+    return records if policies is None else records.filter(whether(Q(policy__in=policies)))
 
 
 def listed_for(actor: Actor) -> RecordQuerySet:

@@ -12,7 +12,10 @@ from django.utils.translation import gettext_lazy as _
 from chat.models import Ending
 
 from .models import Action, AuditEvent, Hold, Label, Policy, Record
+from .models.sealed import whether
+from .roles import Actor
 
+PROBED_ROWS = 20_000
 ANY = [("", _("any"))]
 
 
@@ -30,23 +33,37 @@ def id_of(rows: QuerySet[Any]) -> Subquery:
 
 
 class Filter(forms.Form):
+    order: str  # the column that the list is sorted by, and that its indexes end with
+
     since = MomentField(label=_("From"))
     until = MomentField(label=_("Before"))
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, actor: Actor) -> None:
         super().__init__(data, label_suffix="")
+        self.actor = actor
         for field in self.fields.values():
             field.required = False
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         """Call is_valid() first."""
-        return rows.filter(*(self.condition(*item) for item in self.cleaned_data.items() if item[1] not in (None, "")))
+        conditions = self.conditions()
+        period = [conditions.pop(name) for name in ("since", "until") if name in conditions]
+        ranked = list(conditions.values())
+        if len(ranked) > 1:
+            # SQLite cannot tell a rare value from a common one, and may walk a million rows by the wrong index.
+            ranked.sort(key=lambda it: rows.model.objects.filter(it).values(self.order)[:PROBED_ROWS].count())
+        return rows.filter(*period, *ranked[:1], *map(whether, ranked[1:]))
+
+    def conditions(self) -> dict[str, Q]:
+        return {name: self.condition(name, value) for name, value in self.cleaned_data.items() if value}
 
     def condition(self, name: str, value: Any) -> Q:
         return Q((name, value))
 
 
 class RecordFilter(Filter):
+    order = "created_at"
+
     model = forms.CharField(label=_("Model"), max_length=200)
     user = forms.CharField(label=_("Username"), max_length=150)
     policy = forms.CharField(label=_("Policy"), max_length=100)
@@ -55,6 +72,10 @@ class RecordFilter(Filter):
     held = forms.ChoiceField(label=_("Legal hold"), choices=[*ANY, ("true", _("held")), ("false", _("not held"))])
     conversation = forms.UUIDField(label=_("Conversation"))
     turn = forms.UUIDField(label=_("Turn"))
+
+    def conditions(self) -> dict[str, Q]:
+        policies = self.actor.policies()  # the list enforces them; here they offer their index
+        return super().conditions() | ({"scope": Q(policy__in=policies)} if policies else {})
 
     def condition(self, name: str, value: Any) -> Q:
         match name:
@@ -75,6 +96,8 @@ class RecordFilter(Filter):
 
 
 class EventFilter(Filter):
+    order = "number"
+
     action = forms.ChoiceField(label=_("Action"), choices=[*ANY, *Action.choices])
     actor = forms.CharField(label=_("Actor"), max_length=150)
     user = forms.CharField(label=_("About the user"), max_length=150)

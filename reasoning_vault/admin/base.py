@@ -50,7 +50,7 @@ def sidebar(form_class: type[Filter]) -> type[admin.ListFilter]:
 
         def __init__(self, request: HttpRequest, params: dict[str, Any], *args: Any) -> None:
             super().__init__(request, params, *args)
-            self.form = form_class(request.GET)
+            self.form = form_class(request.GET, Actor.of(request))
             for name in self.expected_parameters():
                 params.pop(name, None)
 

@@ -12,6 +12,7 @@ from chat.errors import invalid
 from reasoning_vault import audit, exports
 from reasoning_vault.filters import EventFilter
 from reasoning_vault.models import AuditEvent, LastRun, Role
+from reasoning_vault.roles import Actor
 
 from .base import CappedPaginator, RoleAdmin, View
 
@@ -38,7 +39,7 @@ class EventAdmin(RoleAdmin):
         return {"verification": LastRun.objects.filter(job="verifyaudit").first()}
 
     def export_view(self, request: HttpRequest) -> StreamingHttpResponse:
-        form = EventFilter(request.GET)
+        form = EventFilter(request.GET, Actor.of(request))
         if not form.is_valid():
             raise invalid(str(_("The filters are not valid.")))
         return exports.of_events(request, form.narrow(AuditEvent.objects.all()))

@@ -137,10 +137,10 @@ class RecordAdmin(RoleAdmin):
 
     def after(self, request: HttpRequest, record: Record, filters: QueryDict) -> str | None:
         """The address of the next record in the list that the reviewer came from."""
-        form = RecordFilter(filters)
+        form = RecordFilter(filters, Actor.of(request))
         if not form.is_valid():
             return None
-        older = form.narrow(access.records_for(Actor.of(request))).filter(created_at__lt=record.created_at)
+        older = form.narrow(access.records_for(form.actor)).filter(created_at__lt=record.created_at)
         pk = older.order_by("-created_at").values_list("pk", flat=True).first()
         return pk and f"{self.url('change', pk)}?{request.GET.urlencode()}"
 

@@ -36,7 +36,7 @@ class RoleView(GenericAPIView[Any]):
         return dict(serializer.validated_data)
 
     def narrowed(self, rows: QuerySet[Any], by: type[Filter]) -> QuerySet[Any]:
-        form = by(self.request.query_params)
+        form = by(self.request.query_params, self.actor)
         if not form.is_valid():
             raise ValidationError({name: [str(error) for error in errors] for name, errors in form.errors.items()})
         return form.narrow(rows)

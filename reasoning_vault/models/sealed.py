@@ -6,7 +6,7 @@ from typing import Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Func, OuterRef, Q, Subquery
+from django.db.models import Case, Func, OuterRef, Q, Subquery, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -52,6 +52,11 @@ class Label(models.TextChoices):
     FLAWED = "flawed", _("flawed")
     UNSAFE = "unsafe", _("unsafe")
     UNCLEAR = "unclear", _("unclear")
+
+
+def whether(condition: Q) -> Case:
+    """The condition as a value, for which no database picks an index."""
+    return Case(When(condition, then=True), default=False)
 
 
 def ways_to_expire(now: datetime) -> list[tuple[Q, str]]:

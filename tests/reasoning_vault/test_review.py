@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reasoning_vault import access
-from reasoning_vault.models import Grant, Record
+from reasoning_vault.models import Grant, Hold, Record
 from reasoning_vault.roles import Actor
 from tests.reasoning_vault.cast import (
     PHRASE,
@@ -158,6 +158,12 @@ def test_each_filter_gives_the_same_in_the_api_and_the_admin(cast):
             rows = by_key.get("/api/vault/records", query).json()["results"]
             assert [(row["id"], row["held"]) for row in rows] == [(str(record.pk), record is odd)], query
             assert list(by_session.get(RECORDS, query).context["cl"].result_list) == [record], query
+    assert len(by_key.get("/api/vault/records", to_odd).json()["results"]) == 1
+    for contradiction in ({"held": "false"}, {"model": "demo"}, {"user": "nobody"}):
+        assert by_key.get("/api/vault/records", to_odd | contradiction).json()["results"] == []
+    Hold.objects.all().delete()
+    assert len(by_key.get("/api/vault/records", to_odd | {"held": "false"}).json()["results"]) == 1
+    assert by_key.get("/api/vault/records", to_odd).json()["results"] == []
 
 
 @pytest.mark.parametrize(
