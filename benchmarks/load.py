@@ -8,7 +8,7 @@ import statistics
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import aiohttp
@@ -141,7 +141,7 @@ def usage_of(pid: int) -> tuple[float, int, int]:
 
 
 async def measure(target: Target, load: Workload) -> Measurement:
-    await drive(target, replace(load, requests=32, concurrency=8, reasoning=4, answer=5, delay=0, ramp=0, padding=0))
+    await drive(target, Workload(32, min(8, load.concurrency), 4, 5, stream=load.stream))  # to warm up
     samples, driving = [usage_of(target.pid)], asyncio.create_task(drive(target, load))
     while not driving.done():
         await asyncio.wait([driving], timeout=0.5)

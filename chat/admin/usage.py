@@ -31,11 +31,11 @@ class Chart:
     def draw(self, days: dict[str, Row], total: Row) -> dict[str, Any]:
         """Bars are one unit apart, and the tallest is 100 high."""
         values = {day: self.value_of(row) for day, row in days.items()}
-        peak = max(value or 0 for value in values.values())
+        peak = max((value for value in values.values() if value is not None), default=None)
         bars = [
             {"x": x, "y": f"{100 - height:.1f}", "height": f"{height:.1f}", "label": f"{day}: {self.spell(value)}"}
             for x, (day, value) in enumerate(values.items())
-            if value and (height := max(1, 100 * value / peak))
+            if value and peak and (height := max(1, 100 * value / peak))
         ]
         return {"title": self.title, "total": self.spell(self.value_of(total)), "peak": self.spell(peak), "bars": bars}
 
