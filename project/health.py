@@ -3,11 +3,11 @@
 import logging
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db import connection
+from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
@@ -25,6 +25,7 @@ from .celery import app
 logger = logging.getLogger(__name__)
 
 MIN_FREE_BYTES = 2**20
+BROKER_SECONDS = 2
 
 
 @require_safe
@@ -33,6 +34,11 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def _database() -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SHOW transaction_read_only")
+            if cursor.fetchone() != ("off",):
+                raise RuntimeError("the database is read-only")
     migrations = MigrationExecutor(connection)
     if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
         raise RuntimeError("migrations are pending")
@@ -41,7 +47,8 @@ def _database() -> None:
 
 
 def _broker() -> None:
-    with app.connection_for_write(connect_timeout=2) as broker:
+    timeouts = {"socket_timeout": BROKER_SECONDS, "socket_connect_timeout": BROKER_SECONDS}
+    with app.connection_for_write(connect_timeout=BROKER_SECONDS, transport_options=timeouts) as broker:
         broker.ensure_connection(max_retries=0)
 
 
@@ -50,18 +57,22 @@ NEEDED = {"database": _database, "vault": lambda: get_store().check_ready()}
 WANTED = {"broker": _broker, "cache": lambda: cache.get("readyz")}
 
 
+def _passes(name: str, check: Callable[[], object]) -> bool:
+    try:
+        check()
+    except Exception:
+        logger.warning("not ready", exc_info=True, extra={"fields": {"check": name}})
+        return False
+    return True
+
+
 @require_safe
 def readyz(request: HttpRequest) -> HttpResponse:
-    results = {}
-    for name, check in (NEEDED | WANTED).items():
-        try:
-            check()
-            results[name] = "ok"
-        except Exception:
-            logger.warning("not ready", exc_info=True, extra={"fields": {"check": name}})
-            results[name] = "failing"
-    if failing := [name for name in NEEDED if results[name] != "ok"]:
-        return error_response(request, ChatError(503, "not_ready", f"Failing: {', '.join(failing)}."))
+    for name, check in NEEDED.items():  # the first failure is the answer: the next would wait for the same database
+        if not _passes(name, check):
+            return error_response(request, ChatError(503, "not_ready", f"Failing: {name}."))
+    results = dict.fromkeys(NEEDED, "ok")
+    results |= {name: "ok" if _passes(name, check) else "failing" for name, check in WANTED.items()}
     return JsonResponse({"status": "degraded" if "failing" in results.values() else "ok", "checks": results})
 
 
@@ -71,7 +82,10 @@ class Everything:
             yield from MultiProcessCollector(CollectorRegistry()).collect()
         else:
             yield from REGISTRY.collect()
-        yield from get_store().collect_metrics()
+        try:
+            yield from get_store().collect_metrics()
+        except Error:  # the counters matter most during an outage
+            logger.warning("could not read the vault's metrics", exc_info=True)
 
 
 @require_safe
