@@ -124,7 +124,7 @@ def cases(now: datetime) -> Iterable[tuple[str, str]]:
         for query in queries:
             yield "officer", f"/api/vault/{api}?{query}"
             yield "officer", f"/admin/reasoning_vault/{page}/?{query}"
-    yield "officer", "/admin/reasoning_vault/record/?p=40"
+    yield "officer", "/admin/reasoning_vault/record/?p=80"
     yield "officer", "/admin/reasoning_vault/policy/"
     yield "scoped", "/admin/reasoning_vault/record/"
     yield "scoped", f"/api/vault/records?turn={record.turn}"

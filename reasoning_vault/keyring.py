@@ -72,6 +72,8 @@ def save(keys: Keyring) -> None:
             draft.writelines(lines)
             draft.flush()
             os.fsync(draft.fileno())
+        if os.name == "posix" and file.exists():
+            os.chown(draft.name, file.stat().st_uid, -1)  # a rotation under sudo must not lock the service out
         Path(draft.name).replace(file)
     except OSError as error:
         raise ImproperlyConfigured(f"{file} cannot be written: {error.strerror}.") from None

@@ -79,7 +79,7 @@ class RoleAdmin(admin.ModelAdmin[Any]):
 
     change_list_template = "admin/reasoning_vault/list.html"
     list_display_links: Any = None
-    list_per_page = 50
+    list_per_page = 25
     list_select_related: ClassVar[Any] = ()
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False

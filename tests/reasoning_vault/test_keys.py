@@ -31,6 +31,13 @@ def test_the_keyring_is_private_and_outlives_the_secret_key(cast, settings):
     assert PHRASE.encode() in record.unseal()
 
 
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can write another's keyring")
+def test_a_rotation_by_root_leaves_the_keyring_to_its_owner(cast, settings):
+    os.chown(settings.VAULT_KEYRING, 4321, -1)
+    run("rotatekey")
+    assert settings.VAULT_KEYRING.stat().st_uid == 4321
+
+
 def test_a_lost_keyring_stops_the_start_and_is_not_made_anew(cast, settings):
     keep(cast.owner)
     settings.VAULT_KEYRING.unlink()
