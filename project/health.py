@@ -79,7 +79,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
 class Everything:
     def collect(self) -> Iterable[Metric]:
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
-            yield from MultiProcessCollector(CollectorRegistry()).collect()
+            yield from MultiProcessCollector(CollectorRegistry()).collect()  # type: ignore[no-untyped-call]
         else:
             yield from REGISTRY.collect()
         try:
