@@ -21,6 +21,7 @@ class RoleView(GenericAPIView[Any]):
 
     role: ClassVar[Role]
     pagination_class = CheckedPages
+    metadata_class = None  # the schema describes these views, and OPTIONS would need a queryset for each
 
     @property
     def actor(self) -> Actor:

@@ -239,6 +239,7 @@ def test_bad_input_is_refused(cast, bad):
         assert {client.post(f"{vault}/{path}", body).status_code for body in cases} == {400}, path
     for name, body in [(bad, {"keep_seconds": 1}), ("new", {"keep_seconds": 10**18}), ("debugging", {"purpose": bad})]:
         assert client.put(f"{vault}/policies/{name}", body).status_code == 400
+    assert client.options(f"{vault}/policies/debugging").status_code == 405
     assert client.delete(f"{vault}/holds/{'9' * 50}").status_code == 404
     for page in ("record", "hold", "grant"):
         selection = {"action": "export", "_selected_action": bad}
