@@ -44,7 +44,7 @@ with transaction.atomic():
     days = sorted(totals.items(), key=lambda item: item[0][1])
     DailyUsage.objects.bulk_create(
         (
-            DailyUsage(user_id=user, key=f"tv_{user}", day=day, model=model, turns=n, input_tokens=900 * n, cost=n / 500)
+            DailyUsage(user_id=user, key=f"tv_{user}", day=day, model=model, turns=n, input_tokens=n, cost=n / 500)
             for (user, day, model), n in days
         ),
         1000,

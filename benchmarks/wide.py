@@ -26,7 +26,8 @@ TURNS = {
 FILL_CONVERSATION = """
 conversation = Conversation.objects.create(user=User.objects.get(username="load"))
 roles = ["user", "assistant"] * ({messages} // 2)
-Message.objects.bulk_create((Message(conversation=conversation, role=role, content="Words. " * 50) for role in roles), 1000)
+rows = (Message(conversation=conversation, role=role, content="Words. " * 50) for role in roles)
+Message.objects.bulk_create(rows, 1000)
 print(conversation.pk)
 """
 

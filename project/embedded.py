@@ -6,7 +6,6 @@ They must be threads: the in-memory broker exists only inside one process.
 import threading
 
 from celery import beat
-from django.conf import settings
 
 from .celery import app
 
@@ -16,12 +15,9 @@ def start() -> None:
 
 
 def _run() -> None:
-    app.conf.beat_scheduler = "celery.beat:Scheduler"  # keeps no file
     app.loader.import_default_modules()
     worker = app.WorkController(
         pool_cls="solo", concurrency=1, without_heartbeat=True, without_mingle=True, without_gossip=True
     )
     threading.Thread(target=worker.start, name="celery-worker", daemon=True).start()
-    for entry in settings.CELERY_BEAT_SCHEDULE.values():  # beat would first wait a whole interval
-        app.send_task(entry["task"])
     beat.Service(app, scheduler_cls=app.conf.beat_scheduler).start()

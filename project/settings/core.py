@@ -49,7 +49,11 @@ DATABASE_OPTIONS: dict[str, dict[str, Any]] = {
         # FULL makes a commit survive a power cut. secure_delete overwrites what an erasure removes.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     },
-    "django.db.backends.postgresql": {"pool": {"min_size": 1, "max_size": DATABASE_POOL_SIZE, "timeout": 10}},
+    "django.db.backends.postgresql": {
+        # Reconnecting starts afresh after 8 seconds, or its pauses would double for as long as an outage lasts.
+        "pool": {"min_size": 1, "max_size": DATABASE_POOL_SIZE, "timeout": 10, "reconnect_timeout": 8},
+        "connect_timeout": 5,
+    },
 }
 database: dict[str, Any] = read(
     "DATABASE_URL", environ.Env.db_url_config, {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "db.sqlite3"}
@@ -57,7 +61,7 @@ database: dict[str, Any] = read(
 if database.get("ENGINE") not in DATABASE_OPTIONS:
     raise ImproperlyConfigured("DATABASE_URL: expected a URL that starts with postgres:// or sqlite://.")
 database["OPTIONS"] = DATABASE_OPTIONS[database["ENGINE"]] | database.get("OPTIONS", {})
-database["CONN_HEALTH_CHECKS"] = True
+database["ENGINE"] = database["ENGINE"].replace("django.db.backends.postgresql", "project.postgresql")
 DATABASES = {"default": database}
 
 file_cache = {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": HOME / "cache"}

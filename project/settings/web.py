@@ -98,6 +98,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["chat.api.parsing.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "chat.api.parsing.AlwaysJSON",
+    "DEFAULT_METADATA_CLASS": None,  # /api/schema describes the API, so OPTIONS need not
     "DEFAULT_PAGINATION_CLASS": "chat.api.pagination.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "chat.api.errors.handle_exception",

@@ -72,6 +72,7 @@ class Command(BaseCommand):
             call_command("migrate", verbosity=0, skip_checks=True)
         except OperationalError as error:
             raise CommandError(f"Cannot use the database: {error}") from None
+        self.check(tags=["vault"], include_deployment_checks=True)
         get_store().check_ready()
         if welcome := first_start.welcome(url):
             self.stdout.write(welcome + "\n")
