@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db import Error, connection
+from django.db import Error, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
@@ -34,16 +34,23 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def _database() -> None:
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SHOW transaction_read_only")
-            if cursor.fetchone() != ("off",):
-                raise RuntimeError("the database is read-only")
     migrations = MigrationExecutor(connection)
     if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
         raise RuntimeError("migrations are pending")
-    if connection.vendor == "sqlite" and shutil.disk_usage(connection.settings_dict["NAME"]).free < MIN_FREE_BYTES:
+    if connection.vendor == "postgresql":
+        _postgres_can_write()
+    elif shutil.disk_usage(connection.settings_dict["NAME"]).free < MIN_FREE_BYTES:
         raise RuntimeError("the disk is full")
+
+
+def _postgres_can_write() -> None:
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SHOW transaction_read_only")
+        if cursor.fetchone() != ("off",):
+            raise RuntimeError("the database is read-only")
+        # SQL cannot ask for free space. This spills about 140 kB to a temporary file, which fails on a full disk.
+        cursor.execute("SET LOCAL work_mem = '64kB'")
+        cursor.execute("SELECT count(*) FROM generate_series(1, 10000)")
 
 
 def _broker() -> None:

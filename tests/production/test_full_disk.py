@@ -1,31 +1,41 @@
-"""SQLite, the keyring and the log on a small disk that really fills up."""
+"""A small disk that really fills up, under the home folder and under PostgreSQL."""
 
 import sqlite3
 import subprocess
+import tempfile
 import threading
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 
 from tests.harness import eventually, running, says
-from tests.production.servers import program
+from tests.production.servers import Postgres, program
 
 SECRET = "weighing the options"
+SIZE = 80 * 2**20
 
 
 @pytest.fixture
-def disk(tmp_path):
-    if subprocess.run([program("mount"), "-t", "tmpfs", "-o", "size=16m", "tmpfs", tmp_path]).returncode:
-        pytest.skip("this user may not mount a small disk")
-    yield tmp_path
-    subprocess.run([program("umount"), "--lazy", tmp_path], check=True)
+def disk():
+    with tempfile.TemporaryDirectory() as folder:  # not under tmp_path, which PostgreSQL's user may not enter
+        if subprocess.run([program("mount"), "-t", "tmpfs", "-o", f"size={SIZE}", "tmpfs", folder]).returncode:
+            pytest.skip("this user may not mount a small disk")
+        yield Path(folder)
+        subprocess.run([program("umount"), "--lazy", folder], check=True)
+
+
+@pytest.fixture
+def postgres(disk):
+    with Postgres(disk) as server:
+        yield server
 
 
 @contextmanager
 def full(disk):
     filler = disk / "filler"
     with pytest.raises(OSError, match="No space left"):
-        filler.write_bytes(bytes(16 * 2**20))
+        filler.write_bytes(bytes(SIZE))
     yield
     filler.unlink()
 
@@ -60,3 +70,16 @@ def test_new_turns_are_refused_and_a_finished_one_waits_for_room(disk, upstream)
         assert service.call("GET", "/readyz").status == 200
         service.run("verifyaudit")
         assert SECRET.encode() not in service.written()
+
+
+def test_a_full_postgres_is_not_ready_and_logs_no_question(disk, postgres, tmp_path):
+    with running(tmp_path, DATABASE_URL=postgres.url) as service:
+        key = service.run("createkey", "ann")
+        with full(disk):
+            refused = service.call("POST", "/api/chat", {"message": "Where is my parcel?"}, key)
+            assert (refused.status, refused.json()["error"]["code"]) == (503, "storage_unavailable")
+            assert service.call("GET", "/readyz").status == 503
+        assert service.call("GET", "/readyz").status == 200
+        assert service.call("POST", "/api/chat", {"message": "Hello"}, key).status == 200
+    assert "No space left" in postgres.logged()
+    assert "my parcel" not in postgres.logged()
