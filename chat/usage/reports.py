@@ -4,22 +4,21 @@ import csv
 import io
 from datetime import date
 from decimal import Decimal
-from functools import reduce
 from typing import Any
 
-from django.db.models import QuerySet, Sum
+from django.db.models import F, QuerySet, Sum, TextField
+from django.db.models.functions import Cast, Left
 from rest_framework import serializers
 
 from chat.models import DailyUsage
 
-# A month is read as its days and added up here: SQLite would call back into Python to truncate every row's date.
 COLUMNS = {
-    "day": "day",
-    "month": "day",
-    "user": "user__username",
-    "group": "user__groups__name",
-    "key": "key",
-    "model": "model",
+    "day": F("day"),
+    "month": Left(Cast("day", TextField()), 7),  # for TruncMonth, SQLite calls into Python on every row
+    "user": F("user__username"),
+    "group": F("user__groups__name"),
+    "key": F("key"),
+    "model": F("model"),
 }
 TOTALS = (
     *("turns", "input_tokens", "output_tokens", "reasoning_tokens", "cached_tokens", "cost"),
@@ -56,29 +55,21 @@ def between(first: date | None, last: date | None) -> QuerySet[DailyUsage]:
 
 def report(days: QuerySet[DailyUsage], group_by: list[str]) -> list[Row]:
     """A user who is in two groups counts in both. Erased users, and those in no group, count under null."""
-    sums = days.values(*{COLUMNS[name] for name in group_by}).annotate(*(Sum(total) for total in TOTALS))
-    rows: dict[tuple[str, ...], Row] = {}
-    for found in sums:
-        labels = {name: _label(name, found[COLUMNS[name]]) for name in group_by}
-        row = rows.setdefault(tuple(label or "" for label in labels.values()), labels | dict.fromkeys(TOTALS))
-        for total in TOTALS:
-            row[total] = _add(row[total], found[f"{total}__sum"])
-    return [rows[labels] for labels in sorted(rows)]
+    labels = {f"by_{name}": COLUMNS[name] for name in group_by}
+    sums = {f"sum_{total}": Sum(total) for total in TOTALS}
+    rows = []
+    for values in days.values(**labels).annotate(**sums).values_list(*labels, *sums):
+        row = dict(zip([*group_by, *TOTALS], values, strict=True))
+        row |= {name: str(row[name]) if row[name] else None for name in group_by}
+        row["cost"] = row["cost"] and round(row["cost"], 9)  # SQLite adds in floating point
+        rows.append(row)
+    return sorted(rows, key=lambda row: [row[name] or "" for name in group_by])
 
 
 def total_of(rows: list[Row]) -> Row:
-    return {total: reduce(_add, (row[total] for row in rows), None if total == "cost" else 0) for total in TOTALS}
-
-
-def _label(name: str, value: Any) -> str | None:
-    return f"{value:%Y-%m}" if name == "month" else str(value) if value else None
-
-
-def _add(total: Any, more: Any) -> Any:
-    """An unknown cost stays unknown until there is a known one."""
-    if isinstance(more, Decimal):
-        more = round(more, 9)  # SQLite adds in floating point
-    return more if total is None else total + (more or 0)
+    costs = [row["cost"] for row in rows if row["cost"] is not None]
+    counts = {total: sum(row[total] for row in rows) for total in TOTALS if total != "cost"}
+    return counts | {"cost": sum(costs) if costs else None}
 
 
 def as_csv(rows: list[Row], group_by: list[str]) -> str:
