@@ -11,6 +11,7 @@ from django.db import IntegrityError, InterfaceError, OperationalError, transact
 
 from chat import database, metrics
 from chat.deletion import delete_messages
+from chat.errors import ChatError
 from chat.models import Conversation, Turn
 from chat.providers.events import Private
 from chat.providers.prompt import Message
@@ -24,7 +25,10 @@ from .order import Order, Reply, Result
 
 logger = logging.getLogger(__name__)
 
-PATIENCE_SECONDS = 30  # for a database that is restarting
+OUTAGE = (OperationalError, InterfaceError)
+CLIENT_PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 15 * 60
+MOST_WAITING = 5000  # turns; stateless ones can keep coming while the disk is full
 RETRY_SECONDS = 0.5
 
 
@@ -38,16 +42,35 @@ class Outcome(Private, kw_only=True):
     lesson: dict[habits.Key, bool] = {}
 
 
+_waiting: set[asyncio.Task[None]] = set()
+
+
 async def save(order: Order, plan: Plan, outcome: Outcome) -> None:
-    deadline, retrying = time.monotonic() + PATIENCE_SECONDS, False
+    """If the database is away, the client waits for a while, and the turn for much longer."""
+    try:
+        return await database.write(_finish, order, plan, outcome, retrying=False)
+    except (*OUTAGE, IntegrityError):
+        if len(_waiting) >= MOST_WAITING:
+            raise
+    saving = asyncio.create_task(_keep_trying(order, plan, outcome))
+    _waiting.add(saving)
+    saving.add_done_callback(_waiting.remove)
+    await asyncio.wait([saving], timeout=CLIENT_PATIENCE_SECONDS)
+    if not saving.done():
+        message = "The database is unavailable or full. The turn will be saved if it is back soon."
+        raise ChatError(503, "storage_unavailable", message, retry_after=5)
+    return saving.result()
+
+
+async def _keep_trying(order: Order, plan: Plan, outcome: Outcome) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
-            return await database.write(_finish, order, plan, outcome, retrying)
-        except (OperationalError, InterfaceError, IntegrityError) as error:
-            if time.monotonic() > deadline or (retrying and isinstance(error, IntegrityError)):
+            return await database.write(_finish, order, plan, outcome, retrying=True)
+        except OUTAGE:
+            if time.monotonic() > deadline:
                 raise
-        await asyncio.sleep(RETRY_SECONDS if retrying else 0)
-        retrying = True
+        await asyncio.sleep(RETRY_SECONDS)
 
 
 def _finish(order: Order, plan: Plan, outcome: Outcome, retrying: bool) -> None:

@@ -53,6 +53,7 @@ DATABASE_OPTIONS: dict[str, dict[str, Any]] = {
         # Reconnecting starts afresh after 8 seconds, or its pauses would double for as long as an outage lasts.
         "pool": {"min_size": 1, "max_size": DATABASE_POOL_SIZE, "timeout": 10, "reconnect_timeout": 8},
         "connect_timeout": 5,
+        "server_side_binding": True,  # or PostgreSQL logs a failing statement with the user's text in it
     },
 }
 database: dict[str, Any] = read(
