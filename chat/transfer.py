@@ -19,7 +19,7 @@ from .reasoning import repair
 
 FORMAT, VERSION = "thinkvault-conversation", 1
 MAX_MESSAGES = 200_000
-ROLE_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant"}
+ROLE_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
 # Open WebUI saves reasoning into the answer, as a folded section.
 FOLDED_REASONING = re.compile(
     r"""<details\s+type=["']reasoning["'].*?(?:</details>\s*|\Z)""", re.DOTALL | re.IGNORECASE
@@ -43,7 +43,7 @@ def export_conversation(conversation: Conversation) -> dict[str, Any]:
 def import_conversation(user: User, document: Any) -> Conversation:
     """All of it or, with an error that names the message at fault, none."""
     file = _tidy(document) if isinstance(document, dict) else {"messages": document}
-    if file.get("format") == FORMAT and str(file.get("version")).strip() != str(VERSION):
+    if file.get("format") == FORMAT and file.get("version") not in (VERSION, str(VERSION)):
         raise invalid(
             f"This release reads version {VERSION} of the export format, and the file has another.", "version"
         )
@@ -84,6 +84,8 @@ def _read_message(item: Any, position: int) -> Message:
         raise invalid(f"{where} must be an object with `role` and `content`.", "messages")
     role = str(fields.get("role")).strip().lower()
     fields["role"] = ROLE_ALIASES.get(role, role)
+    if fields["role"] not in Message.Role:
+        raise invalid(f"{where}: `role` must be one of {', '.join(Message.Role)}, not {role!r:.40}.", "messages")
     if fields["role"] == "assistant" and isinstance(fields.get("content"), str):
         fields["content"] = FOLDED_REASONING.sub("", fields["content"])
     if isinstance(fields.get("tool_calls"), list):
