@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from django.conf import settings
 from django.core.cache import cache
@@ -39,7 +40,12 @@ def _database() -> None:
         raise RuntimeError("migrations are pending")
     if connection.vendor == "postgresql":
         _postgres_can_write()
-    elif shutil.disk_usage(connection.settings_dict["NAME"]).free < MIN_FREE_BYTES:
+    else:
+        _has_room(connection.settings_dict["NAME"])
+
+
+def _has_room(path: Path) -> None:
+    if shutil.disk_usage(path).free < MIN_FREE_BYTES:
         raise RuntimeError("the disk is full")
 
 
@@ -61,7 +67,7 @@ def _broker() -> None:
 
 # Chat needs the first two. Without the others it goes on, so they must not take the server out of rotation.
 NEEDED = {"database": _database, "vault": lambda: get_store().check_ready()}
-WANTED = {"broker": _broker, "cache": lambda: cache.get("readyz")}
+WANTED = {"broker": _broker, "cache": lambda: cache.get("readyz"), "home": lambda: _has_room(settings.HOME)}
 
 
 def _passes(name: str, check: Callable[[], object]) -> bool:

@@ -31,6 +31,12 @@ def postgres(disk):
         yield server
 
 
+@pytest.fixture
+def roomy_postgres():
+    with Postgres() as server:
+        yield server
+
+
 @contextmanager
 def full(disk):
     filler = disk / "filler"
@@ -83,3 +89,20 @@ def test_a_full_postgres_is_not_ready_and_logs_no_question(disk, postgres, tmp_p
         assert service.call("POST", "/api/chat", {"message": "Hello"}, key).status == 200
     assert "No space left" in postgres.logged()
     assert "my parcel" not in postgres.logged()
+
+
+def test_a_full_home_folder_stops_reads_of_the_vault_but_not_chat(disk, roomy_postgres):
+    with running(disk, DATABASE_URL=roomy_postgres.url) as service:
+        key = service.run("createkey", "reviewer", "--vault")
+        with full(disk):
+            reply = service.call("POST", "/api/chat", {"message": "Hello", "retain_reasoning": True}, key)
+            assert reply.json()["reasoning_retained"]
+            assert service.call("GET", "/readyz").json()["checks"]["home"] == "failing"
+            (record,) = service.call("GET", "/api/vault/records", key=key).json()["results"]
+
+            def read():
+                return service.call("POST", f"/api/vault/records/{record['id']}/reveal", {"reason": "Test"}, key)
+
+            eventually(lambda: read().status >= 500)  # once the checkpoint file's last block is full
+        assert read().status == 200
+        service.run("verifyaudit")

@@ -33,11 +33,11 @@ def git_url(folder):
     return f"git+{CHECKOUT.as_uri()}"
 
 
-def install(source, folder):
-    """CI fetches the dependencies, which shows that all are declared. Elsewhere they are borrowed, to stay offline."""
+def install(source, folder, *, fetch):
+    """Fetching the dependencies shows that all are declared. Otherwise they are borrowed from the tests."""
     venv.create(folder, symlinks=True)
     options = ["--constraint", CHECKOUT / "constraints.txt", "--no-compile"]
-    if not os.environ.get("CI"):
+    if not fetch:
         # A plain path: the .pth files in it, one of which leads to the checkout, are not read.
         (next(folder.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
         options = [*OFFLINE, "--ignore-installed"]
@@ -46,7 +46,8 @@ def install(source, folder):
 
 @pytest.fixture(params=[built_wheel, git_url])
 def installed(request, tmp_path, monkeypatch):
-    install(request.param(tmp_path), tmp_path / "venv")
+    fetch = request.param is git_url and bool(os.environ.get("CI"))
+    install(request.param(tmp_path), tmp_path / "venv", fetch=fetch)
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.setattr("tests.harness.THINKVAULT", [tmp_path / "venv/bin/thinkvault"])
     with running(tmp_path / "elsewhere", DATABASE_URL="", PYTHONPATH="") as service:

@@ -157,7 +157,7 @@ def test_chat_goes_on_without_redis_and_the_purge_resumes_with_it(production, ca
         assert ask(retain_reasoning=True).json()["reasoning_retained"]
         assert call("GET", "/readyz").json() == {
             "status": "degraded",
-            "checks": {"database": "ok", "vault": "ok", "broker": "failing", "cache": "failing"},
+            "checks": {"database": "ok", "vault": "ok", "broker": "failing", "cache": "failing", "home": "ok"},
         }
         time.sleep(2)  # long enough for beat to miss a run
     wait_for_a_new_purge(production)
