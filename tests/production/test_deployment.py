@@ -8,6 +8,7 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -107,9 +108,11 @@ def test_nginx_writes_no_prompt_answer_or_search_to_disk(nginx, post, upstream, 
     for spool in nginx.folder.glob("spool-*"):  # it unlinks its temporary files at once, so make them impossible
         spool.rmdir()
         spool.touch()
-    long = "word " * 400_000
+    long = "word " * 1_500_000  # more than the sockets hold
     upstream.play("proxied", says(long))
-    assert post("/api/chat", message=long).json()["message"]["content"] == long
+    reply = post("/api/chat", message=long)
+    time.sleep(0.5)  # a slow reader
+    assert reply.json()["message"]["content"] == long
 
     assert nginx.request("GET", "/api/conversations?search=divorce", Authorization=f"Bearer {key}").json()
     log = nginx.folder / "thinkvault.log"
