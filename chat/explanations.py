@@ -6,9 +6,10 @@ from django.conf import settings
 
 from . import history
 from .errors import invalid, not_found
-from .models import Explanation, Message, Turn
+from .models import Explanation, Message, Replay, Turn
 from .providers import prompt
 from .sql import Statements
+from .turns.order import Idempotency, Result
 
 NOTICE = "Written after the fact from the visible conversation. It is not the model's reasoning, nor proof of it."
 INSTRUCTIONS = (
@@ -39,7 +40,11 @@ def request_for(answer: Message) -> tuple[str | None, prompt.Prompt]:
     return model, prompt.Prompt(messages=messages)
 
 
-def save(answer: Message, text: str, model: str) -> Explanation:
-    if not Message.objects.visible().filter(pk=answer.pk).exists():
-        raise not_found("turn")
-    return Explanation.objects.get_or_create(message_id=answer.pk, defaults={"text": text, "model": model})[0]
+def save(answer: Message, result: Result, once: Idempotency) -> Explanation | None:
+    """None if the model did not finish, or the answer was deleted meanwhile."""
+    Replay.objects.filter(user=answer.conversation.user_id, key=once.key).delete()
+    reply = result.replies[0]
+    if reply.finish_reason != "stop" or not reply.content.strip() or not Message.objects.visible().contains(answer):
+        return None
+    written = {"text": reply.content, "model": result.model}
+    return Explanation.objects.get_or_create(message_id=answer.pk, defaults=written)[0]

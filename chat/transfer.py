@@ -1,16 +1,17 @@
 """A conversation as a file: our versioned export, and the message lists that other tools write."""
 
 import re
-from datetime import UTC, datetime
+import time
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 
 from . import history
+from .deletion import SQLITE_REST, delete_conversation
 from .errors import invalid
 from .models import Conversation, Message
 from .openai_messages import OpenAIMessage, translate
@@ -19,11 +20,11 @@ from .reasoning import repair
 
 FORMAT, VERSION = "thinkvault-conversation", 1
 MAX_MESSAGES = 200_000
+BATCH_SIZE = 2000
+LONGEST_IMPORT = timedelta(seconds=30)  # no turn begins in the conversation meanwhile
 ROLE_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
 # Open WebUI saves reasoning into the answer, as a folded section.
-FOLDED_REASONING = re.compile(
-    r"""<details\s+type=["']reasoning["'].*?(?:</details>\s*|\Z)""", re.DOTALL | re.IGNORECASE
-)
+FOLDED_REASONING = re.compile(r"""^<details\s+type=["']reasoning["'].*?(?:</details>\s*|\Z)""", re.S | re.I | re.M)
 YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d?)[/.](\d\d?)")
 LATEST_EPOCH_SECONDS = 10**11  # anything larger is in milliseconds
 
@@ -52,20 +53,32 @@ def import_conversation(user: User, document: Any) -> Conversation:
     if len(items) > MAX_MESSAGES:
         raise invalid(f"A file may have up to {MAX_MESSAGES:,} messages.", "messages")
     title, system = (_text(file, name) for name in ("title", "system"))
-    rows = [_read_message(item, position) for position, item in enumerate(items)]
+    rows = [_read_message(item, position, foreign=file.get("format") != FORMAT) for position, item in enumerate(items)]
     opening = next((position for position, row in enumerate(rows) if row.role != "system"), len(rows))
     first_question = next((row.content for row in rows if row.role == "user"), "")
     conversation = Conversation(
         user=user,
+        busy_until=timezone.now() + LONGEST_IMPORT,
         title=title.strip()[:200] or history.title_for(first_question),
         system="\n\n".join(filter(None, [system, *(row.content for row in rows[:opening])])),
     )
     for row in rows:
         row.conversation = conversation
-    with transaction.atomic():
-        conversation.save(force_insert=True)
-        Message.objects.bulk_create(rows[opening:], batch_size=1000)
+    conversation.save(force_insert=True)
+    try:
+        _insert(rows[opening:])
+    except Exception:
+        delete_conversation(conversation)
+        raise
+    Conversation.objects.filter(pk=conversation.pk).update(busy_until=None)
     return conversation
+
+
+def _insert(rows: list[Message]) -> None:
+    """In short transactions with rests between, because other people's turns wait for SQLite's one write lock."""
+    for start in range(0, len(rows), BATCH_SIZE):
+        time.sleep(SQLITE_REST if start else 0)
+        Message.objects.bulk_create(rows[start : start + BATCH_SIZE])
 
 
 def _tidy(fields: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +91,7 @@ def _text(file: dict[str, Any], name: str) -> str:
     return repair(value)
 
 
-def _read_message(item: Any, position: int) -> Message:
+def _read_message(item: Any, position: int, *, foreign: bool) -> Message:
     where = f"messages[{position}]"
     if not isinstance(item, dict) or not (fields := _tidy(item)).keys() & {"content", "tool_calls"}:
         raise invalid(f"{where} must be an object with `role` and `content`.", "messages")
@@ -86,7 +99,7 @@ def _read_message(item: Any, position: int) -> Message:
     fields["role"] = ROLE_ALIASES.get(role, role)
     if fields["role"] not in Message.Role:
         raise invalid(f"{where}: `role` must be one of {', '.join(Message.Role)}, not {role!r:.40}.", "messages")
-    if fields["role"] == "assistant" and isinstance(fields.get("content"), str):
+    if foreign and fields["role"] == "assistant" and isinstance(fields.get("content"), str):
         fields["content"] = FOLDED_REASONING.sub("", fields["content"])
     if isinstance(fields.get("tool_calls"), list):
         fields["tool_calls"] = [_as_openai_call(call) for call in fields["tool_calls"]]

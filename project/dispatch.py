@@ -61,7 +61,7 @@ class Dispatcher:
         view = TURN_VIEWS.get(scope["path"].removesuffix("/"))
         if body is None:
             await self.lean(too_large, scope, b"", receive, send)
-        elif view and b"authorization" in headers:
+        elif view and headers.get(b"authorization", b"").lower().startswith(b"bearer"):
             await self.lean(view, scope, body, receive, send)
         else:
             async with ThreadSensitiveContext(executor=self.shared_thread if view else None):

@@ -3,6 +3,7 @@
 import os
 import secrets
 import tempfile
+import zoneinfo
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -56,6 +57,13 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ValueError(f"expected a whole number above zero, not {text!r}.")
     return int(text)
+
+
+def time_zone(text: str) -> str:
+    known = {name.lower(): name for name in zoneinfo.available_timezones()}
+    if text.lower() not in known:
+        raise ValueError(f"expected a name such as Asia/Shanghai, not {text!r}.")
+    return known[text.lower()]
 
 
 def words(text: str) -> list[str]:

@@ -45,6 +45,11 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
         read_only_fields = ["created_at", "updated_at"]
         extra_kwargs = {"system": {"trim_whitespace": False}}
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if unknown := self.initial_data.keys() - self.fields.keys():  # a misspelt opt-out must not pass for done
+            raise serializers.ValidationError(f"Unknown field `{min(unknown):.100}`.")
+        return attrs
+
     def validate_model(self, name: str) -> str:
         if name and get_catalog().get(name) is None:
             raise serializers.ValidationError("There is no model of this name.")

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Callable, Coroutine
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
@@ -28,9 +28,11 @@ from .errors import as_chat_error, error_response, request_id
 from .options import Options
 from .streams import EventStream, encode
 
+T = TypeVar("T")
 View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
 MAX_IDEMPOTENCY_KEY = 255
+LONG_BODY = 2**15
 
 _rules = Recent[None, Rules](lambda _: database.read(Rules.load))
 
@@ -86,6 +88,11 @@ def _failure(request: HttpRequest, error: Exception) -> HttpResponse:
     return error_response(request, as_chat_error(error, request_id(request)))
 
 
+async def read_order(read: Callable[[HttpRequest, Caller], T], request: HttpRequest, caller: Caller) -> T:
+    """Checking and cleaning a long body on the event loop could stall other streams."""
+    return await asyncio.to_thread(read, request, caller) if len(request.body) > LONG_BODY else read(request, caller)
+
+
 def json_response(body: Any) -> HttpResponse:
     content = encode(body)
     return HttpResponse(content, content_type="application/json", headers={"Content-Length": len(content)})
@@ -125,7 +132,7 @@ async def run_turn(
     turn = Turn(order, stream or Listener())
     response: HttpResponseBase
     try:
-        response = await stream.respond(turn) if stream else json_response(body_of(await whole_result(turn)))
+        response = await stream.respond(turn) if stream else json_response(body_of(await _whole_result(turn)))
     except Exception as error:
         response = _failure(request, error)
     if turn.conversation:
@@ -133,7 +140,7 @@ async def run_turn(
     return response
 
 
-async def whole_result(turn: Turn) -> Result:
+async def _whole_result(turn: Turn) -> Result:
     try:
         return await asyncio.shield(turn.task)
     finally:

@@ -1,5 +1,6 @@
 """POST /api/turns/{id}/explanation. The first request pays for it, and later ones read it."""
 
+import asyncio
 from datetime import datetime
 from uuid import UUID
 
@@ -11,10 +12,10 @@ from chat.callers import Caller
 from chat.errors import ChatError
 from chat.models import Explanation, Message
 from chat.providers.events import Private
-from chat.turns.order import Listener, Order
+from chat.turns.order import Idempotency, Listener, Order
 from chat.turns.turn import Turn
 
-from .endpoint import json_response, turn_endpoint, whole_result
+from .endpoint import json_response, turn_endpoint
 from .errors import request_id
 
 
@@ -29,15 +30,22 @@ class ExplanationResponse(Private):
 @turn_endpoint
 async def explain(request: HttpRequest, caller: Caller, turn: UUID) -> HttpResponseBase:
     answer = await database.read(explanations.find_answer, caller.user.pk, turn)
-    it = getattr(answer, "explanation", None) or await _write(request, caller, answer)
+    it = getattr(answer, "explanation", None) or await asyncio.shield(_write(request, caller, answer))
     return json_response(ExplanationResponse(turn, it.text, it.model, it.created_at, explanations.NOTICE))
 
 
 async def _write(request: HttpRequest, caller: Caller, answer: Message) -> Explanation:
     model, prompt = await database.read(explanations.request_for, answer)
-    order = Order(caller=caller, request_id=request_id(request), prompt=prompt, model=model, retain_reasoning=False)
-    result = await whole_result(Turn(order, Listener()))
-    reply = result.replies[0]
-    if reply.finish_reason != "stop" or not reply.content.strip():
-        raise ChatError(502, "no_explanation", f"The model {result.model!r} did not finish an explanation.")
-    return await database.write(explanations.save, answer, reply.content, result.model)
+    once = Idempotency(key=f"explanation of {answer.pk}", fingerprint="")  # requests that come meanwhile get 409
+    order = Order(
+        caller=caller,
+        request_id=request_id(request),
+        prompt=prompt,
+        model=model,
+        retain_reasoning=False,
+        idempotency=once,
+    )
+    result = await Turn(order, Listener()).task
+    if saved := await database.write(explanations.save, answer, result, once):
+        return saved
+    raise ChatError(502, "no_explanation", f"The model {result.model!r} did not finish an explanation.")

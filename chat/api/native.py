@@ -12,10 +12,10 @@ from chat.errors import invalid
 from chat.providers.events import Private
 from chat.providers.prompt import Message
 from chat.reasoning import repair
-from chat.turns.order import Addition, Result
+from chat.turns.order import Addition, Order, Result
 from chat.usage.counting import Spent
 
-from .endpoint import order_for, run_turn, turn_endpoint
+from .endpoint import order_for, read_order, run_turn, turn_endpoint
 from .options import MAX_TOOLS, Options
 from .parsing import decode
 from .streams import EventStream, encode
@@ -113,9 +113,13 @@ class ChatStream(EventStream):
         self._event(b"error", body)
 
 
+def _read(request: HttpRequest, caller: Caller) -> Order:
+    body = decode(request.body, ChatRequest)
+    return order_for(request, caller, body, body.prompt(), body.addition())
+
+
 @turn_endpoint
 async def chat(request: HttpRequest, caller: Caller) -> HttpResponseBase:
-    body = decode(request.body, ChatRequest)
-    order = order_for(request, caller, body, body.prompt(), body.addition())
-    stream = ChatStream(request) if body.stream else None
+    order = await read_order(_read, request, caller)
+    stream = ChatStream(request) if order.prompt.stream else None
     return await run_turn(request, order, stream, lambda result: response_for(result, order.include_reasoning))

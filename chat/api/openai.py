@@ -1,6 +1,5 @@
 """POST /v1/chat/completions: OpenAI's API over the same turn. It stores no messages."""
 
-import asyncio
 import time
 from typing import Annotated, Any
 from uuid import UUID
@@ -15,16 +14,15 @@ from chat.errors import invalid
 from chat.openai_messages import OpenAIMessage, translate
 from chat.providers.events import Private, ToolCall
 from chat.providers.prompt import Prompt
-from chat.turns.order import Reply, Result
+from chat.turns.order import Order, Reply, Result
 from chat.usage.counting import Spent
 
-from .endpoint import order_for, run_turn, turn_endpoint
+from .endpoint import order_for, read_order, run_turn, turn_endpoint
 from .options import MAX_MESSAGES, Options, Tokens
 from .parsing import decode
 from .streams import EventStream, encode
 
 MAX_CHOICES = 16
-LONG_BODY = 2**15  # cleaning more history than this on the event loop could stall other streams
 
 
 class StreamOptions(Private):
@@ -153,15 +151,14 @@ class CompletionStream(EventStream):
         self.send(b"data: %b\n\n" % encode(body))
 
 
-def _read(request: HttpRequest) -> tuple[CompletionRequest, Prompt]:
+def _read(request: HttpRequest, caller: Caller) -> tuple[Order, bool]:
     body = decode(request.body, CompletionRequest)
-    return body, body.prompt()
+    include_usage = bool(body.stream_options and body.stream_options.include_usage)
+    return order_for(request, caller, body, body.prompt()), include_usage
 
 
 @turn_endpoint
 async def completions(request: HttpRequest, caller: Caller) -> HttpResponseBase:
-    body, prompt = await asyncio.to_thread(_read, request) if len(request.body) > LONG_BODY else _read(request)
-    order = order_for(request, caller, body, prompt)
-    include_usage = bool(body.stream_options and body.stream_options.include_usage)
-    stream = CompletionStream(request, order.prompt.n, include_usage) if body.stream else None
+    order, include_usage = await read_order(_read, request, caller)
+    stream = CompletionStream(request, order.prompt.n, include_usage) if order.prompt.stream else None
     return await run_turn(request, order, stream, completion_for)

@@ -16,6 +16,7 @@ MAX_TOOLS = 512
 
 Name = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]+$")]
 Tokens = Annotated[int, Meta(ge=1, le=10**9)]
+Stop = Annotated[str, Meta(max_length=1000)]
 Penalty = Annotated[float, Meta(ge=-2, le=2)]
 
 
@@ -53,7 +54,7 @@ class Options(Private, kw_only=True, forbid_unknown_fields=True):
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     top_p: Annotated[float, Meta(ge=0, le=1)] | None = None
     max_tokens: Tokens | None = None
-    stop: str | Annotated[list[str], Meta(max_length=16)] | None = None
+    stop: Stop | Annotated[list[Stop], Meta(max_length=16)] | None = None
     seed: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None = None
     frequency_penalty: Penalty | None = None
     presence_penalty: Penalty | None = None
@@ -75,7 +76,7 @@ class Options(Private, kw_only=True, forbid_unknown_fields=True):
             temperature=self.temperature,
             top_p=self.top_p,
             max_tokens=self.max_tokens,
-            stop=[self.stop] if isinstance(self.stop, str) else self.stop or [],
+            stop=[text for text in ([self.stop] if isinstance(self.stop, str) else self.stop or ()) if text],
             seed=self.seed,
             # Clients send these zeros unasked, and a protocol that lacks penalties honours them anyway.
             frequency_penalty=self.frequency_penalty or None,

@@ -1,6 +1,7 @@
 """Request bodies: JSON in, a checked value or an error that names the field out."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterable
 from typing import IO, Any, TypeVar
@@ -12,30 +13,41 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from chat.errors import invalid
+from chat.providers.jsontext import dumps
 
 T = TypeVar("T")
 
 MAX_NESTING = 100
+MAX_BRACKETS = 1_000_000  # each may be a list or an object to build
 SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
-ESCAPES = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f]\w\w))", re.IGNORECASE)
 FIELD_IN_ERROR = re.compile(r"at `\$\.(.+)`$|field `(.+?)`")
 
 
 def decode(body: bytes, shape: type[T]) -> T:
     body = body.removeprefix(codecs.BOM_UTF8)
-    if SURROGATE.search(body):  # JavaScript leaves half an emoji where it cuts a string, and msgspec refuses that
-        body = ESCAPES.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], body)
+    if len(body) > MAX_BRACKETS and body.count(b"[") + body.count(b"{") > MAX_BRACKETS:
+        raise invalid(f"The body has more than {MAX_BRACKETS:,} opening brackets.")
     try:
-        return msgspec.json.decode(body, type=shape)
+        return _decode(body, shape)
     except msgspec.ValidationError as error:
         field = FIELD_IN_ERROR.search(str(error))
         raise invalid(f"{error!s:.300}", param=field and f"{field[1] or field[2]:.100}") from None
-    except msgspec.DecodeError as error:
-        raise invalid(f"The body is not valid JSON. {error}") from None
     except UnicodeDecodeError:
         raise invalid("The body is not UTF-8 text.") from None
+    except (msgspec.DecodeError, ValueError) as error:
+        raise invalid(f"The body is not valid JSON. {error}") from None
     except RecursionError:
         raise invalid(f"The body nests deeper than {MAX_NESTING} levels.") from None
+
+
+def _decode(body: bytes, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except msgspec.DecodeError as error:
+        if isinstance(error, msgspec.ValidationError) or not SURROGATE.search(body):
+            raise
+    # JavaScript leaves half an emoji where it cuts a string, and only the standard library reads that.
+    return msgspec.json.decode(dumps(json.loads(body.decode())), type=shape)
 
 
 def check_nesting(value: Any, name: str) -> None:

@@ -283,6 +283,7 @@ class Migration(migrations.Migration):
                 ("fingerprint", models.CharField(max_length=64)),
                 ("turn", models.UUIDField()),
                 ("result", models.TextField(blank=True)),
+                ("busy_until", models.DateTimeField(null=True)),
                 ("expires_at", models.DateTimeField(db_index=True)),
                 (
                     "conversation",

@@ -82,7 +82,8 @@ class Replay(models.Model):
     fingerprint = models.CharField(max_length=64)  # of the request
     conversation = models.ForeignKey("Conversation", models.CASCADE, null=True, related_name="replays")
     turn = models.UUIDField()
-    result = models.TextField(blank=True)  # JSON; blank while the turn runs
+    result = models.TextField(blank=True)  # JSON; blank until a turn succeeds
+    busy_until = models.DateTimeField(null=True)  # the lease of the turn that is running
     expires_at = models.DateTimeField(db_index=True)
 
     class Meta:

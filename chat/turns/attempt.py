@@ -1,11 +1,14 @@
 """One request to one model: provider events in, separated answer and reasoning out."""
 
 import asyncio
+import io
 import time
 from collections.abc import Callable
 from contextlib import aclosing
 from typing import Any
 from uuid import UUID
+
+from msgspec.structs import replace
 
 from chat import metrics
 from chat.errors import ChatError
@@ -19,7 +22,9 @@ from chat.usage.counting import Spent, count, estimate, estimate_prompt
 from chat.usage.ledger import Entry
 from chat.usage.prices import cost_of
 
+from .habits import Evidence
 from .order import Listener
+from .stops import Stops
 
 NORMAL_ENDINGS = ("stop", "tool_calls")
 
@@ -27,25 +32,32 @@ NORMAL_ENDINGS = ("stop", "tool_calls")
 class Choice:
     """One of the replies to a request. There are several only if the client asked for n > 1."""
 
-    def __init__(self, index: int, splitter: Splitter) -> None:
+    def __init__(self, index: int, splitter: Splitter, stops: list[str]) -> None:
         self.index = index
         self.splitter = splitter
+        self.stops = Stops(stops) if stops else None
         self.tool_calls: list[ToolCall] = []
         self.carried: Any = None
         self.had_field = self.summary = False
         self.finish_reason = ""
-        self.answer = ""  # once finished
+        self.released = io.StringIO()
+
+    @property
+    def answer(self) -> str:
+        return self.released.getvalue()
 
 
 class Attempt:
     def __init__(self, model: Model, prompt: Prompt, start: Start, listener: Listener, show_reasoning: bool) -> None:
         self.model = model
-        self.prompt = prompt
+        stops = prompt.stop if start in (Start.PREFILLED, Start.LIKELY_PREFILLED) else []
+        self.prompt = replace(prompt, stop=[]) if stops else prompt
         self.start = start
         self.listener = listener
         self.show_reasoning = show_reasoning
         self.choices = [
-            Choice(index, Splitter(start, model.markers, model.wrappers, model.model)) for index in range(prompt.n)
+            Choice(index, Splitter(start, model.markers, model.wrappers, model.model), stops)
+            for index in range(prompt.n)
         ]
         self.usage = Usage()
         self.accepted = False
@@ -70,6 +82,8 @@ class Attempt:
                         self.listener.accepted(self.model.name)
                     for event in events:
                         self._take(event)
+                    if self.choices[0].stops and all(it.stops and it.stops.reached for it in self.choices):
+                        break
                     if self.shown and self.first_token and not self.ending and (seconds := pause()):
                         await asyncio.sleep(seconds)
             if not all(choice.finish_reason for choice in self.choices):
@@ -110,20 +124,10 @@ class Attempt:
         if choice.finish_reason:
             return
         choice.finish_reason = reason
-        # A stop sequence can end a reply inside its reasoning, and the provider calls that a normal end.
-        may_be_cut = (
-            reason == "stop"
-            and self.prompt.stop
-            and self.first_token is None
-            and self.start is Start.LIKELY_PREFILLED
-            and (self.prompt.reasoning_effort or self.model.reasoning_effort) != "none"
-        )
-        rest = choice.splitter.finish(reason in NORMAL_ENDINGS and not may_be_cut)
+        rest = choice.splitter.finish(reason in NORMAL_ENDINGS)
         # What was still held when the user left may be reasoning, and nobody is waiting to see it.
-        if reason == "cancelled" and self.start is Start.UNKNOWN and self.first_token is None:
-            return
-        self._release(choice, rest)
-        choice.answer = choice.splitter.answer
+        if not (reason == "cancelled" and self.start is Start.UNKNOWN and self.first_token is None):
+            self._release(choice, rest)
 
     def _release(self, choice: Choice, split: Split) -> None:
         answer, reasoning = split
@@ -133,18 +137,28 @@ class Attempt:
         if reasoning and self.show_reasoning:
             self.shown = self.prompt.stream
             self.listener.reasoning(choice.index, reasoning)
+        if choice.stops:
+            answer = choice.stops.feed(answer, last=bool(choice.finish_reason))
         if answer:
             if self.first_token is None:
                 self.first_token = time.monotonic()
                 self.shown = self.prompt.stream
+            choice.released.write(answer)
             self.listener.answer(choice.index, answer)
+        if choice.stops and choice.stops.reached:
+            choice.finish_reason, choice.tool_calls = "stop", []
 
     @property
-    def habit_shown(self) -> Start | None:
-        splitter = self.choices[0].splitter
-        if splitter.learned is Start.DIRECT and self.prompt.stop and splitter.reasoning is None:
-            return None  # as in _finish(): the closer may have been still to come
-        return splitter.learned
+    def evidence(self) -> Evidence | None:
+        """What the reply showed of how the model starts."""
+        choice = self.choices[0]
+        if choice.splitter.learned is Start.LIKELY_PREFILLED:
+            return Evidence.LONE_CLOSER
+        if choice.splitter.reasoning is None:
+            # With a stop sequence at the provider, the closer may have been still to come.
+            is_whole = self.ending in NORMAL_ENDINGS and not self.prompt.stop
+            return Evidence.NO_REASONING if is_whole and choice.answer.strip() else None
+        return Evidence.MARKED if choice.splitter.learned is Start.DIRECT else None
 
     def spent(self) -> Spent:
         if self.refused:

@@ -65,11 +65,16 @@ def plan_stateless(order: Order) -> Plan:
 
 def begin(order: Order, turn: UUID) -> Plan | Result:
     """A Result is that of an earlier request with the same Idempotency-Key."""
-    user_id = order.caller.user.pk
-    if order.idempotency and (first := replays.claim(user_id, order.idempotency, turn)):
-        return first
+    user_id, addition = order.caller.user.pk, order.addition
+    earlier = order.idempotency and replays.claim(user_id, order.idempotency, turn)
+    if isinstance(earlier, Result):
+        return earlier
+    if addition and isinstance(earlier, UUID):
+        addition = replace(addition, conversation=earlier)
     sql = Statements()
-    plan = _plan_conversation(sql, order, order.addition, turn) if order.addition else plan_stateless(order)
+    plan = _plan_conversation(sql, order, addition, turn) if addition else plan_stateless(order)
+    if order.idempotency and plan.conversation:
+        replays.begun(user_id, order.idempotency, turn, plan.conversation)
     limits.admit(sql, order.caller)  # last, as in finish(), so that both take their locks in one order
     plan.steps = history.current_loop(plan.messages)
     if steps := list(plan.steps.values()):

@@ -19,8 +19,9 @@ from chat.reasoning_store import get_store
 from chat.sql import Statements
 from chat.usage.ledger import Entry
 
-from . import habits, replays
+from . import replays
 from .begin import Plan
+from .habits import Lesson
 from .order import Order, Reply, Result
 
 logger = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ class Outcome(Private, kw_only=True):
     rejected: bool  # the request itself was at fault
     carried: list[Any] = []  # for each reply
     redacted: Any = None  # what the reasoning store is to keep
-    lesson: dict[habits.Key, bool] = {}
+    lesson: Lesson | None = None
 
 
 _waiting: set[asyncio.Task[None]] = set()
@@ -93,8 +94,8 @@ def _finish(order: Order, plan: Plan, outcome: Outcome, retrying: bool) -> None:
         replays.complete(caller.user.pk, order.idempotency, result)
     elif order.idempotency:
         replays.give_up(caller.user.pk, order.idempotency, result.turn)
-    for key, prefilled in outcome.lesson.items():
-        habits.store(key, prefilled)
+    if outcome.lesson:
+        outcome.lesson.store()
     for entry in outcome.entries:
         for limit_id in caller.limit_ids:
             sql.spend(limit_id, entry)
@@ -108,8 +109,7 @@ def _write_history(sql: Statements, plan: Plan, outcome: Outcome) -> None:
         return
     reply = next(iter(outcome.result.replies), Reply("", [], "error"))
     has_answer = bool(reply.content or reply.tool_calls)
-    # An old answer gives way only to one that finished, or that the user chose to stop.
-    if plan.supersedes and (not has_answer or reply.finish_reason == "error"):
+    if plan.supersedes and not (has_answer and outcome.succeeded):  # an old answer gives way only to a finished one
         return
     if plan.supersedes or (outcome.rejected and not has_answer):
         conversation = Conversation.objects.get(pk=plan.conversation)

@@ -62,7 +62,9 @@ class Running:
 def _renew(conversations: dict[UUID, UUID], replays: dict[UUID, int]) -> None:
     until = timezone.now() + LEASE
     Conversation.objects.filter(pk__in=conversations.values(), busy_turn__in=conversations).update(busy_until=until)
-    Replay.objects.filter(user__in=replays.values(), turn__in=replays, result="").update(expires_at=until)
+    Replay.objects.filter(user__in=replays.values(), turn__in=replays, busy_until__isnull=False).update(
+        busy_until=until
+    )
 
 
 running = Running()

@@ -18,8 +18,9 @@ from chat.providers.errors import ProviderError
 from chat.reasoning_store import Capture, get_store
 from chat.usage.ledger import Entry, report
 
-from . import begin, finish, habits
+from . import begin, finish
 from .attempt import Attempt
+from .habits import habits
 from .order import Listener, Order, Reply, Result
 from .running import running
 
@@ -51,7 +52,7 @@ class Turn:
 
     async def _run(self) -> Result:
         order = self.order
-        known = await habits.known()
+        await habits.refresh()
         if begin.needs_database(order):
             plan = await database.write(begin.begin, order, self.id)
         else:
@@ -66,7 +67,7 @@ class Turn:
             self._generating = True
             if self._cancelled:
                 raise asyncio.CancelledError
-            await self._generate(plan, known)
+            await self._generate(plan)
         except asyncio.CancelledError:
             self.task.uncancel()
             failure = ChatError(503, "cancelled", "The turn was stopped. The answer so far is saved.")
@@ -74,8 +75,10 @@ class Turn:
             failure = error
         self._generating = False
 
-        outcome = await self._conclude(plan, known, failure)
+        outcome = await self._conclude(plan, failure)
         await finish.save(order, plan, outcome)
+        if outcome.lesson:
+            habits.remember(outcome.lesson)
         if failure:
             raise failure
         return outcome.result
@@ -88,13 +91,13 @@ class Turn:
                 self.listener.answer(choice, reply.content)
         return result
 
-    async def _generate(self, plan: begin.Plan, known: dict[habits.Key, bool]) -> None:
+    async def _generate(self, plan: begin.Plan) -> None:
         """Try each model of the route, and again where its provider allows, until something has been shown."""
         readable = self.order.include_reasoning or bool(plan.policy)
         failures: list[ProviderError] = []
         for model in plan.route:
             prompt = replace(self.order.prompt, messages=plan.messages_for(model), readable_reasoning=readable)
-            start = habits.start_for(model, prompt, known)
+            start = habits.start_for(model, prompt)
             for retry in range(model.retries + 1):
                 attempt = Attempt(model, prompt, start, self.listener, self.order.include_reasoning)
                 try:
@@ -122,9 +125,7 @@ class Turn:
             raise
         self._attempts.append((attempt, None))
 
-    async def _conclude(
-        self, plan: begin.Plan, known: dict[habits.Key, bool], failure: Exception | None
-    ) -> finish.Outcome:
+    async def _conclude(self, plan: begin.Plan, failure: Exception | None) -> finish.Outcome:
         order = self.order
         entries = [self._account_for(attempt, error) for attempt, error in self._attempts]
         result = Result(turn=self.id, conversation=plan.conversation, model=plan.route[0].name)
@@ -139,8 +140,7 @@ class Turn:
             reasoning = choice.splitter.reasoning if order.include_reasoning else None
             result.replies.append(Reply(choice.answer, choice.tool_calls, choice.finish_reason, reasoning))
             outcome.carried.append(choice.carried)
-        outcome.lesson = habits.lesson(last.model, last.prompt, last.habit_shown, known)
-        known.update(outcome.lesson)
+        outcome.lesson = habits.lesson(last.model, last.prompt, last.evidence)
         if plan.policy and any(choice.splitter.reasoning for choice in last.choices):
             outcome.redacted = await self._redact(plan, last)
         return outcome

@@ -8,7 +8,7 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
-from project.environment import generated_secret, load_env_file, path, positive, read, switch
+from project.environment import generated_secret, load_env_file, path, positive, read, switch, time_zone
 
 django_stubs_ext.monkeypatch()  # lets ModelAdmin[Model] and its like be written at run time
 
@@ -19,7 +19,7 @@ load_env_file(HOME / ".env")
 
 DEBUG = read("THINKVAULT_DEBUG", switch, False)
 SECRET_KEY = read("SECRET_KEY", str, "") or generated_secret(HOME / "secret_key")
-TIME_ZONE = read("TIME_ZONE", str, "UTC")
+TIME_ZONE = read("TIME_ZONE", time_zone, "UTC")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [

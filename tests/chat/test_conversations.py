@@ -123,6 +123,19 @@ def test_opting_in_and_out(owner):
     assert [choice.get("retain_reasoning", "refused") for choice in choices] == ["debugging", None, "refused"]
 
 
+def test_a_misspelt_opt_out_or_a_made_up_cursor_is_refused(owner):
+    url = imported(owner, OPENAI_LIST)
+    assert "retain_reasonin" in owner.patch(url, {"retain_reasonin": False}).json()["error"]["message"]
+    for listing in ("/api/conversations", url + "/messages"):
+        assert owner.get(listing, {"cursor": "cD1hYmM="}).status_code == 400
+
+
+def test_an_answer_about_folded_reasoning_is_kept(owner):
+    content = 'It is stored as `<details type="reasoning">` in the message.'
+    imported(owner, [{"role": "assistant", "content": content}])
+    assert Message.objects.get().content == content
+
+
 def test_messages_are_paged_in_a_fixed_number_of_queries(owner, django_assert_max_num_queries):
     url, contents = imported(owner, [{"role": "user", "content": str(n)} for n in range(250)]) + "/messages", []
     while url:

@@ -61,7 +61,7 @@ def service(tmp_path_factory, upstream):
         "qwq": upstream.model("qwq", model="Qwen/QwQ-32B"),
         "relocated": upstream.model("relocated", provider="deepseek"),
         "claude": upstream.model("claude", provider="anthropic", model="claude-sonnet-4-5"),
-        **{f"unknown-{number}": upstream.model(f"unknown-{number}", retries=0) for number in range(7)},
+        **{f"unknown-{number}": upstream.model(f"unknown-{number}", retries=0) for number in range(9)},
     }
     keys = {"DEEPSEEK_API_KEY": "sk-made-up-deepseek", "ANTHROPIC_API_KEY": "sk-made-up-anthropic"}
     with running(tmp_path_factory.mktemp("shared"), models, METRICS_TOKEN=METRICS_TOKEN, **keys) as shared:

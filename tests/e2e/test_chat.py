@@ -197,6 +197,7 @@ DEEP = json.loads('{"a":' * 150 + "1" + "}" * 150)
         (b"", 400, "JSON"),
         (b'{"message": "\xff"}', 400, "UTF-8"),
         (b'{"tools": [{"function": {"parameters": {"a": ' + b"[" * 100_000, 400, "nests"),
+        (b'{"tools": [' + b"[]," * 2_000_000, 400, "brackets"),
         ({}, 400, "message"),
         ({"message": " \n"}, 400, "blank"),
         ({"message": 3}, 400, "message"),

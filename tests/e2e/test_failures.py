@@ -71,6 +71,27 @@ def test_an_idempotency_key_returns_the_first_result(alice, stranger, upstream):
     assert "Twice." in stranger.call("POST", "/api/chat", request, Idempotency_Key="k1").text
 
 
+def test_a_failed_request_is_tried_again_in_its_own_conversation(alice, service, upstream):
+    upstream.play("plain", streamed("Par", finish=None), says("Whole."))
+    for _ in range(2):
+        service.stream("/api/chat", {"message": "Pay?"}, alice.key, {"Idempotency-Key": "k"}).events()
+    [conversation] = alice.call("GET", "/api/conversations").json()["results"]
+    assert alice.history(conversation["id"]) == [("user", "Pay?"), ("assistant", "Whole.")]
+
+
+def test_an_explanation_that_is_being_written_is_not_paid_for_again(alice, service, upstream):
+    gate = threading.Event()
+    upstream.play("plain", says("Yes."), lambda body: gate.wait(20) and says("Because.")(body))
+    path = f"/api/turns/{alice.chat().json()['turn']}/explanation"
+    first = service.open("POST", path, None, alice.key)
+    eventually(lambda: len(upstream.requests["plain"]) == 2)
+    first.close()
+    assert alice.call("POST", path).status == 409
+    gate.set()
+    eventually(lambda: "Because." in alice.call("POST", path).text)
+    assert len(upstream.requests["plain"]) == 2
+
+
 def test_a_stream_is_replayed_without_its_reasoning(alice, service, upstream):
     upstream.play("plain", says("<think>Replayed never.</think>Once."))
     request = {"message": "Hello", "include_reasoning": True}

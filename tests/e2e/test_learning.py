@@ -3,6 +3,8 @@
 import json
 import threading
 
+import pytest
+
 from tests.harness import eventually, says, streamed
 
 LONE_CLOSER = ("They want ", 0.02, "the policy.", 0.02, "</think>\n\n", "Five days.")
@@ -67,10 +69,27 @@ def test_a_whole_reply_loses_what_precedes_a_lone_closer_on_any_model(alice, ups
     assert alice.chat().json()["message"]["content"] == "Five days."
 
 
-def test_a_stop_sequence_cannot_pass_reasoning_off_as_the_answer(alice, upstream):
-    upstream.play("qwq", says("They want the policy."))
-    assert alice.chat(model="qwq", stop="</think>").json()["message"]["content"] == ""
-    assert alice.chat(model="qwq").json()["message"]["content"] == "They want the policy."
+@pytest.mark.parametrize("stream", [False, True])
+def test_stop_sequences_apply_to_the_answer_and_not_to_unmarked_reasoning(alice, upstream, stream):
+    upstream.play("qwq", says("Count; 1; 2.", "</think>", "One two", 0.02, ";", 0.02, " three"))
+    reply = alice.chat(model="qwq", stop=["</think>", "o; "], stream=stream)
+    assert alice.history(reply.headers["X-Conversation-ID"])[-1] == ("assistant", "One tw")
+    assert "stop" not in upstream.requests["qwq"][-1]
+
+
+def test_a_new_switch_is_no_way_round_what_was_learned(alice, upstream):
+    upstream.play("unknown-7", says(*LONE_CLOSER), says("They want", finish="length"), says("Hello."))
+    alice.chat(model="unknown-7")
+    assert alice.chat(model="unknown-7", reasoning_effort="none").json()["message"]["content"] == ""
+    alice.chat(model="unknown-7", reasoning_effort="none")
+    assert streams_at_once(alice, upstream, "unknown-7", reasoning_effort="none")
+
+
+def test_one_stray_closer_does_not_hold_a_model_for_ever(alice, upstream):
+    upstream.play("unknown-8", says(*LONE_CLOSER), says("Hello."))
+    for _ in range(21):
+        alice.chat(model="unknown-8")
+    assert streams_at_once(alice, upstream, "unknown-8")
 
 
 def test_a_preset_pointed_at_another_server_streams_until_it_shows_a_lone_closer(alice, upstream):

@@ -62,6 +62,16 @@ def test_a_disconnect_from_a_whole_reply_is_in_the_ledger(alice, service, upstre
     assert usage["input_tokens"] > 0
 
 
+def test_a_disconnect_while_regenerating_keeps_the_old_answer(alice, upstream):
+    upstream.play("plain", says("A good answer."), streamed("Th", *ENDLESS))
+    conversation = alice.chat().json()["conversation"]
+    reply = alice.stream(None, conversation=conversation, regenerate=True)
+    reply.until("Th")
+    reply.close()
+    eventually(lambda: alice.usage()[0]["turns"] == 2)
+    assert alice.history(conversation) == [("user", "Hello"), ("assistant", "A good answer.")]
+
+
 def test_a_busy_conversation_answers_409(alice, upstream, gate):
     upstream.play("plain", streamed("One", gate), says("Two"))
     first = alice.stream()

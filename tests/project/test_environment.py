@@ -3,7 +3,7 @@ import os
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from project.environment import load_env_file, positive, read, switch
+from project.environment import load_env_file, positive, read, switch, time_zone
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_bad_file_names_the_cause(load, content, cause):
         load(content)
 
 
-@pytest.mark.parametrize("parse", [positive, switch])
+@pytest.mark.parametrize("parse", [positive, switch, time_zone])
 def test_a_bad_value_names_its_variable(load, parse):
     load(b"SIZE=ten")
     with pytest.raises(ImproperlyConfigured, match=r"SIZE.*'ten'"):

@@ -13,8 +13,8 @@ from chat.providers.catalog import CatalogError
 from chat.providers.prompt import Effort, Message, Prompt
 from chat.reasoning import Start
 from chat.sql import Statements
-from chat.turns import habits
 from chat.turns.attempt import Attempt
+from chat.turns.habits import Habits, load
 from chat.turns.order import Listener
 
 QUESTION = "A pen and a pad cost 11 together, and the pad costs 10 more than the pen. What does the pen cost?"
@@ -22,7 +22,7 @@ STREAMS = {
     Start.DIRECT: "go out at once",
     Start.PREFILLED: "are held until the closing marker, as declared",
     Start.LIKELY_PREFILLED: "are held until the closing marker or a reasoning field",
-    Start.UNKNOWN: "are held until a reply shows how the model starts",
+    Start.UNKNOWN: "are held until each shows how it starts",
 }
 
 
@@ -88,7 +88,8 @@ class Command(BaseCommand):
             raise CommandError(
                 f'{model.name} starts inside its reasoning, so reasoning = "direct" leaks it. Remove that.'
             )
-        learned = habits.lesson(model, prompt, attempt.habit_shown, {})
-        for key, prefilled in learned.items():
-            habits.store(key, prefilled, overwrite=True)
-        return STREAMS[habits.start_for(model, prompt, habits.load())] + (" (stored)" if learned else "")
+        habits = Habits()  # as yet empty, so that the reply counts whatever was learned before
+        if lesson := habits.lesson(model, prompt, attempt.evidence):
+            lesson._replace(overwrite=True).store()
+        habits.prefilled = load()
+        return STREAMS[habits.start_for(model, prompt)] + (" (stored)" if lesson else "")
