@@ -38,9 +38,9 @@ class Filter(forms.Form):
     since = MomentField(label=_("From"))
     until = MomentField(label=_("Before"))
 
-    def __init__(self, data: Any, actor: Actor) -> None:
+    def __init__(self, data: Any, viewer: Actor) -> None:
         super().__init__(data, label_suffix="")
-        self.actor = actor
+        self.viewer = viewer
         for field in self.fields.values():
             field.required = False
 
@@ -74,7 +74,7 @@ class RecordFilter(Filter):
     turn = forms.UUIDField(label=_("Turn"))
 
     def conditions(self) -> dict[str, Q]:
-        policies = self.actor.policies()  # the list enforces them; here they offer their index
+        policies = self.viewer.policies()  # the list enforces them; here they offer their index
         return super().conditions() | ({"scope": Q(policy__in=policies)} if policies else {})
 
     def condition(self, name: str, value: Any) -> Q:

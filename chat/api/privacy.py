@@ -6,9 +6,7 @@ from typing import Any, cast
 import msgspec
 from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 from django.core.handlers.asgi import ASGIRequest
-from django.db import DataError
 from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import path
@@ -16,7 +14,6 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -27,8 +24,6 @@ from chat.errors import invalid
 from chat.models import Conversation
 from chat.reasoning_store import get_store
 from chat.transfer import export_conversation
-
-from .pagination import Pages
 
 BLOCK_SIZE = 2**16
 
@@ -91,18 +86,8 @@ class ReceiptSerializer(serializers.Serializer[Any]):
     deferred = serializers.DictField(child=serializers.IntegerField(), help_text="Rows that a legal hold preserves")
 
 
-class CheckedPages(Pages):
-    def paginate_queryset(self, *args: Any, **kwargs: Any) -> list[Any] | None:
-        try:
-            return super().paginate_queryset(*args, **kwargs)
-        except (NotFound, ValidationError, ValueError, OverflowError, DataError):  # its position goes into a query
-            raise invalid("`cursor` is not one that this list gave out.", "cursor") from None
-
-
 class StoreList(ListAPIView[Any]):
     """A store that keeps nothing has no table to page through."""
-
-    pagination_class = CheckedPages
 
     def rows(self) -> QuerySet[Any] | None:
         raise NotImplementedError
@@ -118,7 +103,7 @@ class Policies(StoreList):
     """The retention policies that can be opted in to."""
 
     serializer_class = OfferedPolicySerializer
-    ordering = "name"
+    ordering = "pk"
 
     def rows(self) -> QuerySet[Any] | None:
         return get_store().policies()

@@ -140,7 +140,7 @@ class RecordAdmin(RoleAdmin):
         form = RecordFilter(filters, Actor.of(request))
         if not form.is_valid():
             return None
-        older = form.narrow(access.records_for(form.actor)).filter(created_at__lt=record.created_at)
+        older = form.narrow(access.records_for(form.viewer)).filter(created_at__lt=record.created_at)
         pk = older.order_by("-created_at").values_list("pk", flat=True).first()
         return pk and f"{self.url('change', pk)}?{request.GET.urlencode()}"
 

@@ -9,7 +9,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
-from chat.api.privacy import CheckedPages
 from reasoning_vault.filters import Filter
 from reasoning_vault.models import Role
 from reasoning_vault.roles import Actor
@@ -20,7 +19,6 @@ class RoleView(GenericAPIView[Any]):
     """Refuses anyone without `role`, and logs that, before looking at what they sent."""
 
     role: ClassVar[Role]
-    pagination_class = CheckedPages
     metadata_class = None  # the schema describes these views, and OPTIONS would need a queryset for each
 
     @property

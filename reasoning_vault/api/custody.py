@@ -70,7 +70,6 @@ class Revocation(CustodianView):
 
 class AllPolicies(CustodianView):
     serializer_class = serializers.PolicySerializer
-    ordering = "name"
 
     @extend_schema(responses=serializer_class(many=True))
     def get(self, request: Request) -> Response:

@@ -221,11 +221,9 @@ def test_bad_input_is_refused(cast, bad):
             assert client.get(f"{vault}/{path}", {name: bad}).status_code == 400, name
             page = session.get(RECORDS if path == "records" else "/admin/reasoning_vault/auditevent/", {name: bad})
             assert "errorlist" in body_of(page), name
-    for path in ("vault/records", "vault/audit", "vault/holds", "vault/erasures", "me/records"):
+    for path in ("vault/records", "vault/audit", "vault/holds", "vault/policies", "me/records", "policies"):
         cursor = b64encode(urlencode({"p": bad}).encode())
         assert client.get(f"/api/{path}", {"cursor": cursor}).status_code == 400, path
-
-    assert client.get("/api/policies", {"cursor": cursor}).status_code in (200, 400)  # any text sorts among names
 
     bodies = {
         f"records/{record.pk}/reveal": [{"reason": bad}, {"reason": " "}, {}, []],
