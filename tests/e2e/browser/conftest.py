@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -13,6 +12,7 @@ from .visitor import PASSWORD, Visitor
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+CLIPBOARD = ["clipboard-read", "clipboard-write"]
 ORDINARY_USERS = [f"user{number}" for number in range(40)]
 ACCOUNTS = f"""
 from django.contrib.auth.hashers import make_password
@@ -52,33 +52,34 @@ def site(browser, upstream, tmp_path_factory):
         yield service
 
 
-@pytest.fixture
-def new_name(site):
-    return next(site.unused)[0]
+@pytest.fixture(scope="package")
+def idle_pages():
+    """Windows are used again, because opening one takes longer than most tests do."""
+    return []
 
 
 @pytest.fixture
-def visit(browser, site):
-    """Opens a browser window. The test fails if a script fails, the policy is broken, or another host is asked."""
+def visit(browser, site, idle_pages):
+    """Gives a window with no cookies. A script error, a broken policy or a request to another host fails the test."""
     visitors = []
-    with ExitStack() as stack:
 
-        def open_window(service=site, **options):
-            context = stack.enter_context(browser.new_context(base_url=service.url, **options))
-            visitors.append(Visitor(context.new_page(), service.url))
-            return visitors[-1]
+    def open_window(service=site):
+        page = idle_pages.pop() if idle_pages else browser.new_context(permissions=CLIPBOARD).new_page()
+        visitors.append(Visitor(page, service.url))
+        return visitors[-1]
 
-        yield open_window
+    yield open_window
+    idle_pages.extend(visitor.leave() for visitor in visitors)
     assert [fault for visitor in visitors for fault in visitor.faults] == []
 
 
 @pytest.fixture
 def user(visit, site):
     """Someone new, on the chat page. Their session is ready-made, because checking a password is slow on purpose."""
-    visitor = visit(permissions=["clipboard-read", "clipboard-write"])
+    visitor = visit()
     visitor.name, session = next(site.unused)
     visitor.page.context.add_cookies([{"name": "sessionid", "value": session, "url": site.url}])
-    visitor.page.goto("/")
+    visitor.go("/")
     return visitor
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.harness import eventually, json_script, says, streamed
 
 USAGE = {"prompt_tokens": 1200, "completion_tokens": 300}
-RECORD_RESPONSES = """
+RECORD_RESPONSES = """() => {
     window.received = [];
     const realFetch = fetch;
     window.fetch = async (...options) => {
@@ -17,14 +17,13 @@ RECORD_RESPONSES = """
         received.push(response.clone().text());
         return response;
     };
-"""
+}"""
 
 
 def test_an_answer_streams_without_its_reasoning_and_survives_a_reload(user, play):
     thought, rest = threading.Event(), threading.Event()
     play(streamed("<think>PRIVATE", thought, "</think>It is **Lima**", rest, ", in Peru.", usage=USAGE))
-    user.page.add_init_script(RECORD_RESPONSES)
-    user.page.reload()
+    user.page.evaluate(RECORD_RESPONSES)
     user.send("Which capital?")
     expect(user.answer.locator(".thinking")).to_have_text(re.compile(r"^Thinking… \d+ seconds?$"))
     thought.set()
@@ -173,7 +172,7 @@ def test_search_rename_export_delete_and_import(user, play):
     user.button("Delete").click()
     user.confirm("Delete")
     expect(user.conversations).to_have_text(["About apples"])
-    user.page.goto(address)
+    user.go(address)
     expect(user.problem).to_contain_text("Not found")
 
     user.page.locator("#import-file").set_input_files(download.value.path())

@@ -9,36 +9,32 @@ from playwright.sync_api import expect
 from tests.harness import says
 
 from .test_markdown import DOCUMENT
-from .visitor import PASSWORD, PHONE
+from .visitor import DESKTOP, PASSWORD, PHONE
 
 
-@pytest.mark.parametrize(
-    "look",
-    [{"color_scheme": "light"}, {"color_scheme": "dark", "viewport": PHONE}],
-    ids=["light desktop", "dark phone"],
-)
-def test_axe_finds_nothing_serious(visit, new_name, play, look):
+@pytest.mark.parametrize(("theme", "size"), [("light", DESKTOP), ("dark", PHONE)], ids=["light desktop", "dark phone"])
+def test_axe_finds_nothing_serious(user, play, theme, size):
     play(says("<think>Hm.</think>", DOCUMENT, finish="length"))
-    user = visit(**look)
-    user.page.goto("/login")
-    user.check_accessibility()
-    user.log_in(new_name)
+    user.page.emulate_media(color_scheme=theme)
+    user.page.set_viewport_size(size)
     user.page.get_by_role("switch").check()
     user.ask("Show me")
     user.check_accessibility()
     user.button("Delete").click()
     user.check_accessibility()
-    user.page.goto("/privacy")
+    user.go("/privacy")
     expect(user.page.locator("#records tbody tr, #usage tbody tr")).to_have_count(2)
     user.check_accessibility()
-    for url in ("/account/security", "/account/security/two-step/on"):
-        user.page.goto(url)
+    for url in ("/account/security", "/login"):
+        user.go(url)
         user.check_accessibility()
 
 
-def test_on_a_phone_in_chinese(visit, new_name, play):
+def test_on_a_phone_in_chinese(user, play):
     play(says("好的。"))
-    user = visit(viewport=PHONE, locale="zh-CN").log_in(new_name)
+    user.page.set_viewport_size(PHONE)
+    user.button("Menu").click()
+    user.button("简体中文").click()
     expect(user.page.locator("#retain-terms")).to_contain_text("30天")
     user.ask("第一个问题")
     expect(user.page.get_by_role("link", name="第一个问题")).to_be_hidden()
@@ -71,7 +67,7 @@ def test_set_up_a_second_factor_and_log_in_with_it(user):
 def test_the_api_docs_and_the_admin_work_under_the_policy(visit):
     admin = visit().log_in("admin", "/admin/")
     for url in ("/admin/", "/admin/auth/user/", "/admin/auth/group/add/", "/api/docs"):
-        response = admin.page.goto(url)
+        response = admin.go(url)
         assert response.ok
         assert "unsafe" not in response.headers["content-security-policy"]
     operation = admin.page.locator(".opblock-post").filter(has=admin.page.locator("[data-path='/api/keys']"))

@@ -42,15 +42,15 @@ def test_opt_in_be_reviewed_and_withdraw(user, visit, play):
     user.button("Withdraw all").click()
     user.confirm("Withdraw")
     expect(user.page.get_by_text("No reasoning of yours is kept.")).to_be_visible()
-    assert reviewer.page.goto(record).status == 404
+    assert reviewer.go(record).status == 404
     user.page.go_back()
     user.expect_messages("Not kept", "Refund sent.", "Kept", "Refund sent.")
     expect(switch).not_to_be_checked()
 
 
-def test_the_switch_belongs_to_one_conversation_and_asks_before_it_erases(user, play):
+def test_the_switch_belongs_to_one_conversation_and_asks_before_it_erases(user, visit, play):
     def kept():
-        return len(user.page.request.get("/api/me/records").json()["results"])
+        return len(user.api("/api/me/records")["results"])
 
     play(says("<think>Hm.</think>Yes."))
     switch = user.page.get_by_role("switch", name=SWITCH)
@@ -70,17 +70,18 @@ def test_the_switch_belongs_to_one_conversation_and_asks_before_it_erases(user, 
     expect(user.page.locator("#retain-terms")).to_contain_text("Off.")
     assert kept() == 0
 
-    other_tab = user.page.context.new_page()
-    other_tab.goto(user.page.url)
-    other_tab.get_by_role("switch", name=SWITCH).check()
-    expect(other_tab.locator("#retain-terms")).to_contain_text("On:")
+    other = visit()
+    other.page.context.add_cookies(user.page.context.cookies())
+    other.go(user.page.url)
+    other.page.get_by_role("switch", name=SWITCH).check()
+    expect(other.page.locator("#retain-terms")).to_contain_text("On:")
     user.ask("Kept again")
     expect(switch).to_be_checked()
 
 
 def test_keys_usage_export_and_erasure(user, play, site):
     play(says("Hello.", usage={"prompt_tokens": 1000, "completion_tokens": 500}))
-    user.page.goto("/privacy")
+    user.go("/privacy")
     user.page.get_by_label("Name of the new key").fill("<i>laptop</i>")
     user.button("Create key").click()
     user.button("Copy").click()
@@ -106,7 +107,7 @@ def test_keys_usage_export_and_erasure(user, play, site):
     with user.page.expect_download() as download:
         user.page.get_by_role("link", name="Download the receipt").click()
     assert json.loads(download.value.path().read_bytes())["status"] == "deleted"
-    assert user.page.request.get("/api/conversations").json()["results"] == []
+    assert user.api("/api/conversations")["results"] == []
 
 
 def test_with_only_the_demo_and_no_vault(visit, start_service):
@@ -115,6 +116,6 @@ def test_with_only_the_demo_and_no_vault(visit, start_service):
     admin = visit(service).log_in("admin")
     expect(admin.page.get_by_text("No real model is connected yet.")).to_be_visible()
     expect(admin.page.get_by_role("switch", name=SWITCH)).to_be_hidden()
-    admin.page.goto("/privacy")
+    admin.go("/privacy")
     expect(admin.page.get_by_text("this service has no vault")).to_be_visible()
     expect(admin.page.get_by_text("You have not asked anything yet.")).to_be_visible()

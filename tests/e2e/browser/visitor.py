@@ -1,9 +1,12 @@
 """A person at a browser."""
 
+from urllib.parse import urljoin
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 PASSWORD = "violet-anchor-41"
+DESKTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 390, "height": 800}
 
 
@@ -11,17 +14,41 @@ class Visitor:
     def __init__(self, page, origin):
         self.page, self.origin, self.faults = page, origin, []
         page.set_default_timeout(15_000)
-        page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.on("console", lambda line: "Content Security Policy" in line.text and self.faults.append(line.text))
-        page.on("request", self._check_host)
+        self._listeners = {"pageerror": self._note_error, "console": self._check_policy, "request": self._check_host}
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
         self.box = page.locator("#message")
         self.answer = page.locator(".answer").last
         self.problem = page.locator("#problem")
         self.conversations = page.locator("#conversations .grow")
 
+    def leave(self):
+        """The window, made ready for someone else."""
+        self.page.goto("about:blank")
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
+        self.page.context.clear_cookies()
+        self.page.context.set_offline(False)
+        self.page.set_viewport_size(DESKTOP)
+        self.page.emulate_media(color_scheme="light")
+        return self.page
+
+    def _note_error(self, error):
+        self.faults.append(str(error))
+
+    def _check_policy(self, line):
+        if "Content Security Policy" in line.text:
+            self.faults.append(line.text)
+
     def _check_host(self, request):
         if not request.url.removeprefix("blob:").startswith((f"{self.origin}/", "data:")):
             self.faults.append(f"asked for {request.url}")
+
+    def go(self, path):
+        return self.page.goto(urljoin(self.origin, path))
+
+    def api(self, path):
+        return self.page.request.get(self.origin + path).json()
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -31,7 +58,7 @@ class Visitor:
 
     def log_in(self, name, url="/"):
         self.name = name
-        self.page.goto(url)
+        self.go(url)
         self.page.locator("[name=username]").fill(name)
         self.page.locator("[name=password]").fill(PASSWORD)
         with self.page.expect_navigation():
