@@ -1,5 +1,6 @@
 """Assembles the answer from the text that is left between blocks."""
 
+from chat.reasoning.characters import BOM
 from chat.reasoning.grammar import Grammar
 from chat.reasoning.page import Page
 
@@ -33,10 +34,11 @@ class Answer:
         """After a leading block, drop blank lines and keep indentation."""
         blanks = "".join(self._blanks)
         if self._cut:
-            _, line_break, indent = blanks.rpartition("\n")
+            _, line_break, indent = blanks.replace(BOM, "").rpartition("\n")
             blanks = indent if line_break or indent.startswith(_CODE_INDENTS) else ""
         self.begun = True
-        self.write(blanks)
+        self.parts.append(blanks)
+        self.page.unread.append(blanks.replace(BOM, ""))
 
     def finish(self) -> None:
         if not self.begun and not self._cut:

@@ -1,5 +1,7 @@
 """Makes text safe to encode and to store."""
 
+BOM = "\ufeff"
+
 
 def repair(text: str) -> str:
     """Join surrogate pairs, and turn NUL and lone surrogates into U+FFFD."""

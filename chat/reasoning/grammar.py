@@ -92,8 +92,8 @@ class Grammar:
 
     @cached_property
     def prefilled(self) -> Lexicon:
-        """What ends a block whose opener was in the chat template."""
-        return Lexicon(entry for entry in self._anywhere() if entry[1].role is Role.CLOSER)
+        """What counts in a block whose opener was in the chat template."""
+        return Lexicon(entry for entry in self._anywhere() if entry[1].role in (Role.OPENER, Role.CLOSER))
 
     def in_block(self, block: Marker) -> Lexicon:
         if id(block) not in self._in_block:

@@ -13,7 +13,8 @@ class Hold:
     page: Page
     marker: Marker | None = None  # whose closer is awaited; None for any
     opener: str = ""  # the doubtful opener that began the hold
-    presumed_reasoning: bool = False  # so an opener does not end the hold, and a cut-off reply has no answer
+    closer: str = ""  # or the doubtful closer that did
+    presumed_reasoning: bool = False  # so a cut-off reply has no answer
     parts: list[str] = field(default_factory=list)
     _fenced_closer: int | None = None  # where in `parts` a fence has a closer with no opener
     _fenced_opener: bool = False
@@ -24,6 +25,11 @@ class Hold:
 
     def awaits(self, token: Token) -> bool:
         return token.role is Role.CLOSER and self.marker in (None, token.marker)
+
+    @property
+    def is_in_reasoning(self) -> bool:
+        """Whether the text seems to be reasoning that no closer has ended yet."""
+        return bool(self.opener) or (self.presumed_reasoning and not self.closer)
 
     @property
     def is_reasoning_if_cut_off(self) -> bool:

@@ -13,7 +13,7 @@ Invariants:
 
 - The result does not depend on where chunks are cut. A state that cannot decide leaves the text in `_pending`, which
   never holds more than a marker and the bounded stretch that `mentions` looks at.
-- Time is linear. Held text is scanned again at most once for each kind of marker.
+- Time is linear. Held text is scanned again at most once for each kind of marker, and `_RESCANS` times more.
 - An unclosed block never becomes answer, and text that may become answer is never given out as reasoning.
 - Every marker left in the answer is literal, by evidence that is in the answer too, so a second scan changes nothing.
 """
@@ -25,16 +25,19 @@ from typing import NamedTuple
 
 from chat.reasoning import mentions
 from chat.reasoning.answer import Answer
+from chat.reasoning.characters import BOM
 from chat.reasoning.families import Start
 from chat.reasoning.grammar import END, Grammar, Lexicon, Role, Token
 from chat.reasoning.hold import Hold
 from chat.reasoning.markers import Marker
-from chat.reasoning.mentions import Sighting, Undecided
+from chat.reasoning.mentions import Mention, Sighting, Undecided
 from chat.reasoning.page import Page
 
-_WORD = re.compile(r"\S")
+_WORD = re.compile(rf"[^\s{BOM}]")
 # Releasing a hold copies the rest of the chunk, so a huge chunk is taken in slices.
 _SLICE = 1 << 15
+# After this many holds have lasted to the end of the reply, the rest last only to the next opener.
+_RESCANS = 4
 
 
 class Lane(NamedTuple):
@@ -62,7 +65,8 @@ class Scanner:
         self._prefilled = start is Start.PREFILLED
         self._block_page = Page()
         self._block_is_blank = True
-        self._nested = 0
+        self._nested: dict[int, int] = {}  # openers in reasoning or held text that await a closer, by marker
+        self._rescans = 0
         self._never_closed: list[Marker] = []
         self._evidence_left = -1  # characters to go until the end of the last mention's evidence
         if start in (Start.UNKNOWN, Start.LIKELY_PREFILLED):
@@ -113,7 +117,9 @@ class Scanner:
                 self._take_as_reasoning(hold)
                 self.unclosed = True
             else:
-                self._scan(self._release(hold) + END)
+                self._rescans += 1
+                self.feed(self._release(hold))
+                self._scan(self._pending + END)
         self.unclosed |= self._state == self._in_block
         self.answer.finish()
 
@@ -129,8 +135,8 @@ class Scanner:
 
     def _lead(self) -> None:
         text = self._text
-        if text[self._at].isspace():
-            self._take_until(_WORD.search(text, self._at), self.answer.write_blanks)
+        if not _WORD.match(text, self._at):
+            self._take_until(_WORD.search(text, self._at), self._write_blanks)
             return
         seen = self._marker_here(self._grammar.lead) or self._marker_here(self._lexicon)
         doubtful = seen is not None and seen.token.role is Role.WEAK_OPENER
@@ -152,20 +158,20 @@ class Scanner:
             self.answer.mend(self._text[seen.start])
         page = self.hold.page if self.hold else self.answer.page
         page.read()
+        due = self.hold is not None and self.hold.is_in_reasoning and self.hold.awaits(seen.token)
         if page.in_fence:
             if self.hold:
                 self.hold.note_fenced(seen, self._lexicon)
             self._keep(seen.end)
-        elif literal := mentions.mention(seen, page, self._lexicon):
-            self._keep(literal.end)
-            if not self.hold:
-                self._evidence_left = max(self._evidence_left, literal.evidence_end - literal.end)
+        elif literal := mentions.mention(seen, page, self._lexicon, due):
+            self._keep_mention(literal)
+        elif self.hold:
+            self._obey_on_hold(self.hold, seen)
         else:
-            doubtful = seen.token.role is Role.WEAK_OPENER or mentions.between_spaces(seen, page)
+            role = seen.token.role
+            doubtful = role is Role.WEAK_OPENER or (role is not Role.CLOSER and mentions.opener_may_be_word(seen, page))
             if doubtful and self._is_word(seen.token):
-                self._keep(seen.end)
-            elif self.hold:
-                self._obey_on_hold(self.hold, seen, doubtful)
+                self._keep_mention(Mention(seen.end, seen.end))
             else:
                 self._obey(seen, doubtful)
 
@@ -174,17 +180,13 @@ class Scanner:
             return
         page = self._block_page
         page.read()
-        opener = seen.token.role is Role.OPENER
-        if mentions.between_backticks(seen, page) or (opener and mentions.followed_by_noun(seen)):
-            self._think(self._text[seen.start : seen.end])
-        elif opener:
-            self._nested += 1
-        elif mentions.reads_as_mention(seen, page):
-            self._resume()  # it closes the block only if no better closer follows
-            awaited = seen.token.marker if self.opened else None
-            self.hold = Hold(self.answer.page.fork(), awaited, presumed_reasoning=True)
-        else:
-            self._close(seen.token.marker, doubtful=not self.opened and mentions.between_spaces(seen, page))
+        role, marker = seen.token
+        if role is Role.CLOSER and not mentions.between_backticks(seen, page):
+            self._close(seen, mentions.closer_may_be_word(seen, page))
+        elif not self._block_is_blank:  # where an opener is only a repeat
+            if role is Role.OPENER and mentions.expects_closer(seen, page):
+                self._nest(marker)
+            self._think(seen.spelling)
         self._at = seen.end
 
     # Transitions
@@ -193,9 +195,8 @@ class Scanner:
         role, marker = seen.token
         self._at = seen.end
         if doubtful and role.opens_block:
-            opener = self._text[seen.start : seen.end]
-            self.hold = Hold(self.answer.page.fork(), marker, opener)
-            self.hold.page.unread.append(opener)
+            self.hold = Hold(self.answer.page.fork(), marker, seen.spelling)
+            self.hold.page.unread.append(seen.spelling)
             self._state = self._in_text
             return
         self._cut()
@@ -206,43 +207,62 @@ class Scanner:
             self.opened = True
             self._enter_wrapper(marker)
         elif role is Role.CLOSER:
-            self._nested = 0
-            self._close(marker, doubtful=False)
+            self._nested.clear()
+            self._close(seen, doubtful=False)
 
-    def _obey_on_hold(self, hold: Hold, seen: Sighting, doubtful: bool) -> None:
+    def _obey_on_hold(self, hold: Hold, seen: Sighting) -> None:
+        """A pair of markers may be a block in the answer or an example in reasoning, so only a lone closer tells."""
         role, marker = seen.token
-        if hold.awaits(seen.token):
-            self._at = seen.end
-            self._take_as_reasoning(hold)
-            self._close(marker, doubtful and not self.opened)
-        elif role.opens_block and not (hold.opener or hold.presumed_reasoning):
+        if role.opens_block and self._rescans > _RESCANS and not hold.opener:
             self._text, self._at = self._release(hold) + self._text[self._at :], 0
-        else:
+        elif role.opens_block:
+            if mentions.expects_closer(seen, hold.page) or mentions.closed_in_passing(seen, self._lexicon):
+                self._nest(marker)
             self._keep(seen.end)
+        elif not hold.awaits(seen.token):
+            self._keep(seen.end)
+        else:
+            doubtful = mentions.closer_may_be_word(seen, hold.page)
+            if not hold.is_in_reasoning and self._unnest(marker):
+                self._keep(seen.end)
+            else:
+                self._at = seen.end
+                self._take_as_reasoning(hold)
+                self._close(seen, doubtful)
 
-    def _close(self, marker: Marker, doubtful: bool) -> None:
-        """Reasoning may go on after a lone closer between spaces, or after a block with an opener inside it."""
+    def _close(self, seen: Sighting, doubtful: bool) -> None:
+        """Reasoning may go on after a closer that reads as a word, or that pairs with an opener inside it."""
+        marker = seen.token.marker
         self.lone_closer |= not self.opened
         if marker.then:
             self._enter_wrapper(marker.then)
         self._resume()
-        if self._nested:
-            self._nested -= 1
-            self.hold = Hold(self.answer.page.fork(), marker)
-        elif doubtful:
-            self.hold = Hold(self.answer.page.fork())
+        if self._unnest(marker) or doubtful:
+            awaited = marker if self.opened else None
+            self.hold = Hold(self.answer.page.fork(), awaited, closer=seen.spelling, presumed_reasoning=True)
+            self._state = self._in_text
+        self._nested.clear()
+
+    def _nest(self, marker: Marker) -> None:
+        self._nested[id(marker)] = self._nested.get(id(marker), 0) + 1
+
+    def _unnest(self, marker: Marker) -> bool:
+        """Pair a closer with a nested opener, if there is one."""
+        if depth := self._nested.get(id(marker), 0):
+            self._nested[id(marker)] = depth - 1
+        return depth > 0
 
     def _take_as_reasoning(self, hold: Hold) -> None:
         self.hold = None
         self.opened |= bool(hold.opener)
         self._cut()
-        self._block_is_blank = True
-        self._think("".join(hold.parts))
+        self._block_is_blank = not (hold.closer and self.reasoning)
+        self._think(hold.closer + "".join(hold.parts))
         self._resume()
 
     def _release(self, hold: Hold) -> str:
         """End a hold whose closer did not come, and return its text to be scanned again."""
-        self.hold, self._nested = None, 0
+        self.hold, self._nested = None, {}
         self.has_held |= bool(hold.parts)
         if hold.opener and hold.marker:
             self._never_closed.append(hold.marker)
@@ -252,7 +272,7 @@ class Scanner:
     def _enter_block(self, lexicon: Lexicon) -> None:
         self._cut()
         self._state, self._lexicon = self._in_block, lexicon
-        self._block_page, self._block_is_blank, self._nested = Page(), True, 0
+        self._block_page, self._block_is_blank, self._nested = Page(), True, {}
 
     def _enter_wrapper(self, wrapper: Marker) -> None:
         self._lexicon = self._answer_lexicon = self._grammar.in_wrapper(wrapper)
@@ -284,7 +304,7 @@ class Scanner:
         """Whether a doubtful marker is known by now to be a word in a sentence."""
         if token.role.opens_block:
             return token.marker in self._never_closed
-        return token.role is not Role.CLOSER and self._answer_lexicon is self._grammar.answer
+        return self._answer_lexicon is self._grammar.answer
 
     def _take_until(self, found: re.Match[str] | None, write: Callable[[str], None]) -> None:
         end = found.start() if found else len(self._text) - self._text.endswith(END)
@@ -294,6 +314,11 @@ class Scanner:
     def _keep(self, end: int) -> None:
         self._write(self._text[self._at : end])
         self._at = end
+
+    def _keep_mention(self, literal: Mention) -> None:
+        self._keep(literal.end)
+        if not self.hold:
+            self._evidence_left = max(self._evidence_left, literal.evidence_end - literal.end)
 
     def _cut(self) -> None:
         self.answer.cut(after_evidence=self._evidence_left == 0)
@@ -305,6 +330,11 @@ class Scanner:
             self.answer.mend(text[0])
             self._evidence_left -= len(text)
             self.answer.write(text)
+
+    def _write_blanks(self, text: str) -> None:
+        self.answer.write_blanks(text)
+        if self.hold:
+            self.hold.page.unread.append(text.replace(BOM, ""))
 
     def _think(self, text: str) -> None:
         self._block_page.unread.append(text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from chat.reasoning.characters import repair
+from chat.reasoning.characters import BOM, repair
 from chat.reasoning.families import Start, family_start
 from chat.reasoning.fields import content_text, field_reasoning
 from chat.reasoning.grammar import grammar_for
@@ -51,7 +51,7 @@ def clean(text: str) -> str:
     """Remove blocks, and text before a lone closer. An answer that a `Splitter` produced comes back unchanged."""
     text = repair(text)
     grammar = grammar_for("", (), ())
-    if not grammar.answer.search(text) and not grammar.lead.match(text.lstrip()):
+    if not grammar.answer.search(text) and not grammar.lead.match(text.replace(BOM, "").lstrip()):
         return text
     scanner = Scanner(grammar, Start.UNKNOWN)
     scanner.feed(text)

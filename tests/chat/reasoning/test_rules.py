@@ -120,7 +120,7 @@ def test_literal_text_passes_unchanged(text, start):
         ("<think> tags, they ask </think> and so on", "and so on", "tags, they ask"),
         # Repeated and nested openers
         ("<think><think>Plan.</think>Hi.", "Hi.", "Plan."),
-        ("<think>One<think>, two</think>three</think>Hi.", "Hi.", "One, two\n\nthree"),
+        ("<think>One<think>, two</think>three</think>Hi.", "Hi.", "One<think>, two</think>three"),
         ("<think>The <think> tag.</think>Hi.", "Hi.", "The <think> tag."),
         ("<think>One.</think>\n<thinking>Two.</thinking>\nHi.", "Hi.", "One.\n\nTwo."),
         ("<think>Plan.</think></think>Hi.\n</think>", "Hi.\n", "Plan."),

@@ -17,7 +17,7 @@ LONG_PLAN = "Compare both quotes and pick the cheaper one."
         (Start.DIRECT, [("Five. <think> or", "Five. ", ""), (" six</think>\n", "\n", "or six")]),
         (Start.UNKNOWN, [("<think>a", "", "a"), ("b</", "", "b"), ("think>Hi", "Hi", ""), ("!", "!", "")]),
         (Start.UNKNOWN, [("Plan", "", ""), (".", "", ""), ("</think>Hi", "Hi", "Plan."), ("!", "!", "")]),
-        (Start.LIKELY_PREFILLED, [("Plan\n", "", ""), ("</think>", "", "Plan\n"), ("\n\nHi", "Hi", "")]),
+        (Start.LIKELY_PREFILLED, [("Plan\n", "", ""), ("</think>\n", "", "Plan\n"), ("\nHi", "Hi", "")]),
         (Start.PREFILLED, [("Plan", "", "Plan"), (".", "", "."), ("</think>Hi", "Hi", "")]),
     ],
 )
