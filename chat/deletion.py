@@ -5,8 +5,6 @@ hidden from their owner first and then deleted in batches. Each batch is a trans
 What a hold or a crash leaves behind stays marked `deleted`, and tidy() removes it when it can.
 """
 
-import logging
-import math
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -16,22 +14,16 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.cache import cache
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
+from .compaction import catch_up, compact_soon, empty_write_ahead_log
 from .models import ApiKey, Conversation, DailyUsage, Explanation, Message, Replay, Turn
 from .models.conversations import HoldableQuerySet
 from .reasoning_store import Receipt, get_store
 
-logger = logging.getLogger(__name__)
-
 BATCH_SIZE = 100
 SQLITE_REST = 0.02  # seconds; a writer that waits for SQLite's lock looks again about this often
-CHECKPOINT_WAIT_MS = 100
-CHECKPOINT_TRIES = 20
-LARGEST_AUTOMATIC_VACUUM = 128 * 2**20  # bytes; it stops every writer while it runs
-SLOW_VACUUM = 0.5  # seconds
 
 # Batches
 
@@ -89,55 +81,6 @@ def sweep(rows: HoldableQuerySet[Any], by: str = "pk") -> Iterator[Counter[str]]
         yield counts
 
 
-# What deleted rows leave in SQLite's files
-
-
-def compact_soon() -> None:
-    """Now, or at the next tidy() if it has just held writers up. Any user can ask for it, again and again."""
-    if cache.get("compaction-rests"):
-        cache.set("compaction-owed", True, timeout=None)
-        empty_write_ahead_log()
-        return
-    started = time.monotonic()
-    compact(LARGEST_AUTOMATIC_VACUUM)
-    if time.monotonic() - started > SLOW_VACUUM:
-        cache.set("compaction-rests", True, timeout=60)
-
-
-def compact(limit: float = math.inf) -> None:
-    """Rewrite a SQLite file of up to `limit` bytes.
-
-    secure_delete misses the copies that a row leaves behind when SQLite moves it to another page.
-    """
-    if connection.vendor != "sqlite":
-        return
-    with connection.cursor() as cursor:
-        (size,) = cursor.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
-        if size <= limit:
-            cursor.execute("VACUUM")
-        else:
-            logger.warning("the database is too large to compact after an erasure; run `thinkvault purge --compact`")
-    empty_write_ahead_log()
-
-
-def empty_write_ahead_log() -> None:
-    """SQLite's log keeps old pages, deleted rows included, until it is truncated."""
-    if connection.vendor != "sqlite":
-        return
-    with connection.cursor() as cursor:
-        # A checkpoint stops all writers while it waits for readers, so wait briefly and often.
-        (patience,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
-        try:
-            for _ in range(CHECKPOINT_TRIES):
-                busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-                if not busy:
-                    return
-                time.sleep(CHECKPOINT_WAIT_MS / 1000)
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {patience}")
-
-
 # Conversations and messages
 
 
@@ -192,7 +135,7 @@ def tidy(now: datetime) -> Counter[str]:
     counts = delete_all(Replay.objects.filter(expires_at__lt=now))
     counts += _delete_conversations(idle_conversations(now))
     counts += remove_deferred()
-    transaction.on_commit(compact_soon if cache.delete("compaction-owed") else empty_write_ahead_log)
+    transaction.on_commit(catch_up)
     return counts
 
 

@@ -3,6 +3,7 @@
 A chain cannot show that its end was cut off, so each number and MAC also goes to a file and to the log.
 """
 
+import errno
 import hmac
 import json
 import logging
@@ -74,7 +75,10 @@ def _checkpoint(events: Sequence[AuditEvent]) -> None:
         logger.info("audit event", extra={"fields": {"number": event.number, "mac": event.mac}})
     with open(settings.VAULT_AUDIT_CHECKPOINTS, "ab", buffering=0, opener=_private) as file:
         if events:
-            file.write("".join(f"{event.number} {event.mac}\n" for event in events).encode())  # one write, unmixed
+            lines = "".join(f"{event.number} {event.mac}\n" for event in events).encode()
+            if (written := file.write(lines)) < len(lines):  # one write, unmixed
+                file.truncate(file.tell() - written)  # half a line would fail every later verification
+                raise OSError(errno.ENOSPC, "The disk is full.")
             os.fsync(file.fileno())
 
 

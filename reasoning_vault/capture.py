@@ -13,14 +13,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from chat.deletion import discard
-from chat.models import Conversation
 from chat.providers.events import Private
 from chat.reasoning_store import Capture
 
 from . import keys
 from .locks import Lock
-from .models import Policy, Record, Withdrawal
+from .models import KeyVersion, Record, Withdrawal
 from .redaction import Redactor
+from .sql import Statements
 
 
 class Contents(Private):
@@ -66,31 +66,32 @@ def keep(redacted: Redacted) -> bool:
     """Runs in the answer's transaction. Whoever changes what is checked here waits for it, or is seen by it."""
     capture = redacted.capture
     Lock.SEALING.share()
-    policy = Policy.objects.filter(name=capture.policy, active=True).first()
-    if policy is None or not _still_opted_in(capture):
+    sql = Statements()
+    if not (terms := sql.terms(capture.policy)) or not _still_opted_in(sql, capture):
         return False
     now = timezone.now()
     record = Record(
         turn=capture.turn_id,
         user_id=capture.user_id,
         conversation_id=capture.conversation_id,
-        policy=policy,
+        policy_id=terms.policy_id,
         model=capture.model,
         finish_reason=capture.finish_reason,
         summary=capture.summary,
         created_at=now,
-        expires_at=now + timedelta(seconds=policy.keep_seconds),
+        expires_at=now + timedelta(seconds=terms.keep_seconds),
     )
-    record.seal(redacted.contents, *keys.current_key())
-    record.save(force_insert=True)
+    known = terms.key_version and KeyVersion(terms.key_version, terms.key_fingerprint)
+    version, key = (known.version, keys.key_of(known)) if known else keys.current_key()
+    record.seal(redacted.contents, version, key)
+    sql.insert(record)
     return True
 
 
-def _still_opted_in(capture: Capture) -> bool:
+def _still_opted_in(sql: Statements, capture: Capture) -> bool:
     if capture.conversation_id is None:
-        return not Withdrawal.objects.filter(subject=capture.user_id, at__gte=capture.started_at).exists()
-    conversation = Conversation.objects.visible().filter(pk=capture.conversation_id).exclude(retain_reasoning="")
-    return conversation.select_for_update(no_key=True).exists()
+        return not sql.withdrew(capture.user_id, capture.started_at)
+    return sql.opted_in(capture.conversation_id)
 
 
 def withdraw_user(user_id: int) -> Counter[str]:

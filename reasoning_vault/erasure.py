@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from chat import deletion
+from chat import compaction, deletion
 from chat.reasoning_store import Receipt
 
 from . import audit, keys
@@ -37,4 +37,4 @@ def settle_receipts() -> None:
         withdrawn = Record.objects.filter(user=erasure.subject, deleted=True)
         if not withdrawn.exists() and not deletion.count_deferred(erasure.subject):
             Erasure.objects.filter(pk=erasure.pk).update(last_key=keys.current_key()[0])
-            transaction.on_commit(deletion.compact_soon, robust=True)
+            transaction.on_commit(compaction.compact_soon, robust=True)

@@ -13,6 +13,7 @@ from . import audit
 from .locks import Lock
 from .models import Action, Policy, Role
 from .roles import Actor
+from .sql import Statements
 
 NAME = re.compile(r"[^\W_][\w.-]{0,99}")
 RESERVED_NAMES = {"true", "false"}  # `retain_reasoning` means something else by them
@@ -43,9 +44,9 @@ def find_policy(name: str) -> Policy:
 
 
 def resolve(choice: Literal[True] | str) -> str:
+    if name := Statements().active_policy(None if choice is True else choice.strip().lower()):
+        return name
     policy = Policy.objects.filter(default=True).first() if choice is True else lookup(choice)
-    if policy and policy.active:
-        return policy.name
     problem = f"The retention policy {policy} is switched off." if policy else "There is no such retention policy."
     raise ChatError(400, "policy_unavailable", f"{problem} See /api/policies.", param="retain_reasoning")
 

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from chat import deletion
+from chat import compaction, deletion
 
 from . import audit, erasure
 from .models import Action, CarryOver, Hold, LastRun, Record
@@ -56,7 +56,7 @@ def _audited(steps: Iterator[Counter[str]], actor: str) -> Counter[str]:
         if counts:
             audit.append(Action.PURGE, actor, deleted=dict(counts))
             logger.info("purged", extra={"fields": dict(counts)})
-            transaction.on_commit(deletion.empty_write_ahead_log)
+            transaction.on_commit(compaction.empty_write_ahead_log)
     return counts
 
 

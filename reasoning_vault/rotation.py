@@ -7,7 +7,8 @@ from django.db import transaction
 from django.db.models import Min
 from django.utils import timezone
 
-from chat.deletion import batches, empty_write_ahead_log
+from chat.compaction import empty_write_ahead_log
+from chat.deletion import batches
 from chat.errors import ChatError, not_found
 
 from . import audit, keyring, keys

@@ -128,7 +128,9 @@ class MessageQuerySet(HoldableQuerySet["Message"]):
         values = (changes.get(name, models.F(name)) for name in ("role", "content"))
         role, content = (value if hasattr(value, "resolve_expression") else models.Value(value) for value in values)
         with transaction.atomic(self.db):
-            rows = self.values_list("pk", role, content)
+            rows = self.values_list(
+                "pk", *(models.ExpressionWrapper(new, models.TextField()) for new in (role, content))
+            )
             cleaned = {pk: safe for pk, who, text in rows.iterator() if (safe := guarded(who, text)) != text}
             count = models.QuerySet.update(self.exclude(pk__in=cleaned), **changes)
             unguarded: models.QuerySet[Message] = models.QuerySet(self.model, using=self.db)

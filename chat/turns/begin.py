@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from chat import history, limits
 from chat.deletion import delete_messages
 from chat.errors import busy, invalid, not_found
-from chat.models import Conversation
+from chat.models import ApiKey, Conversation
 from chat.providers.catalog import Model
 from chat.providers.events import Private
 from chat.providers.prompt import Message
@@ -90,6 +90,12 @@ def _key_policy(order: Order) -> str:
     return order.caller.key.retain_reasoning if order.caller.key else ""
 
 
+def _key_policy_now(order: Order) -> str:
+    """Our copy of the key may predate a withdrawal, and a conversation would remember the opt-in for good."""
+    assert order.caller.key
+    return ApiKey.objects.filter(pk=order.caller.key.pk).values_list("retain_reasoning", flat=True).first() or ""
+
+
 def _policy(order: Order, otherwise: str) -> str:
     if (choice := order.retain_reasoning) is None:
         return otherwise
@@ -99,7 +105,7 @@ def _policy(order: Order, otherwise: str) -> str:
 def _plan_conversation(sql: Statements, order: Order, addition: Addition, turn: UUID) -> Plan:
     user_id, conversation = order.caller.user.pk, addition.conversation or uuid4()
     before = _claim(sql, conversation, user_id, turn) if addition.conversation else None
-    old = before or Remembered(retain_reasoning=_key_policy(order))
+    old = before or Remembered(retain_reasoning=_key_policy(order) and _key_policy_now(order))
     route = _route(order, old.model or order.caller.default_model)
     new = Remembered(
         title=old.title or history.title_for(history.last_question(addition.messages)),

@@ -181,6 +181,14 @@ def test_an_explanation_is_written_once_from_the_visible_conversation(alice, str
     assert sent(upstream) == [("user", "When?"), ("assistant", "At nine."), ("user", "And?")]
 
 
+def test_a_withdrawal_ends_a_keys_opt_in_at_once(alice, service, upstream):
+    upstream.play("plain", says(THOUGHT, "At nine."))
+    alice.key = service.run("createkey", alice.username, "--retain-reasoning")
+    assert alice.chat().json()["reasoning_retained"]
+    alice.call("DELETE", "/api/me/records")
+    assert not alice.chat().json()["reasoning_retained"]
+
+
 def test_another_users_conversation_cannot_be_continued(alice, stranger, upstream):
     upstream.play("plain", says("Yes."))
     conversation = alice.chat().json()["conversation"]

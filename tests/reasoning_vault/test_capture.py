@@ -28,7 +28,7 @@ def test_redacting_needs_no_database_and_keeping_no_audit_event(cast):
         redacted = store.redact(turn)
         assert len(queries) == 0
         assert store.keep(redacted)
-    assert len(queries) == {"sqlite": 4, "postgresql": 5}[connection.vendor]
+    assert len(queries) == {"sqlite": 3, "postgresql": 4}[connection.vendor]
     assert not any("auditevent" in query["sql"] for query in queries)
     assert PHRASE not in repr(redacted)
 

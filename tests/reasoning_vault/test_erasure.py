@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from chat import deletion
+from chat import compaction
 from chat.models import Message
 from chat.reasoning_store import get_store
 from reasoning_vault.models import AuditEvent, CarryOver, Erasure, Record
@@ -79,7 +79,7 @@ def on_disk():
 class TestSqliteFiles:
     @pytest.fixture(autouse=True)
     def rested(self, monkeypatch):
-        monkeypatch.setattr(deletion, "SLOW_VACUUM", math.inf)
+        monkeypatch.setattr(compaction, "SLOW_VACUUM", math.inf)
         cache.clear()
         yield
         cache.clear()
@@ -93,7 +93,7 @@ class TestSqliteFiles:
         assert wrapped_key not in on_disk()
 
     def test_are_not_rewritten_for_every_erasure_if_that_is_slow(self, cast, monkeypatch):
-        monkeypatch.setattr(deletion, "SLOW_VACUUM", 0)
+        monkeypatch.setattr(compaction, "SLOW_VACUUM", 0)
         with CaptureQueriesContext(connection) as queries:
             for _ in range(3):
                 keep(cast.owner)

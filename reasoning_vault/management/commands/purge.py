@@ -3,7 +3,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from chat import deletion
+from chat import compaction
 from reasoning_vault import audit, retention
 from reasoning_vault.management.base import VaultCommand
 
@@ -22,5 +22,5 @@ class Command(VaultCommand):
         else:
             verb, counts = "Removed", retention.purge(timezone.now(), audit.SHELL)
         if compact:
-            deletion.compact()
+            compaction.compact()
         self.stdout.write(f"{verb} {audit.in_words(counts) or 'nothing'}.")
