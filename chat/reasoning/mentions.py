@@ -172,7 +172,8 @@ def _in_span(seen: Sighting, page: Page) -> Mention | None:
 
 
 def _in_string(seen: Sighting, page: Page) -> Mention | None:
-    if '"' not in page.line or not wording.OPEN_STRING.search(page.line):
+    quote = page.line.replace('\\"', "__").rfind('"')
+    if quote < 0 or not wording.OPEN_STRING.search(page.line, max(0, quote - _REACH_BACK)):
         return None
     found = wording.STRING_END.match(seen.text, seen.end, seen.end + _QUOTE_REACH)
     if not found:

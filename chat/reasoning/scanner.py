@@ -163,7 +163,7 @@ class Scanner:
             if self.hold:
                 self.hold.note_fenced(seen, self._lexicon)
             self._keep(seen.end)
-        elif literal := mentions.mention(seen, page, self._lexicon, due):
+        elif literal := mentions.mention(seen, page, self._grammar.answer, due):
             self._keep_mention(literal)
         elif self.hold:
             self._obey_on_hold(self.hold, seen)

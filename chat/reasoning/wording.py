@@ -28,7 +28,8 @@ _LEAD_INS = _any_of(
     "emits? prints? writes sees reaches contains appends? closing missing stray bare lone only inject insert"
 )
 _CHINESE_LEAD_INS = _any_of(
-    r"(?<!\w)[用以在当] [把将按] (?:使|可以|直接|再|请)用 [加补]上 [遇找看直测]到 缺少 [没带含]有 包含 按照 [再会先后才]输出"
+    r"(?<!\w)[用以在当] [把将按] (?:使|可以|直接|再|请)用 [加补]上 [遇找看直测]到 缺少 [没带含]有 包含 按照 "
+    "[再会先后才]输出"
 )
 _CHINESE = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # with Japanese and Korean: no space sets a marker off
 

@@ -141,6 +141,7 @@ def test_literal_text_passes_unchanged(text, start):
         ("to=self<|message|>Plan.<|eom|><|start|>assistant to=user<|message|>Hi.<|eot|>", "Hi.", "Plan."),
         (f"<|start|>assistant<|channel|>analysis<|message|>Plan.<|end|>{FINAL}Hi.<|end|>", "Hi.", "Plan."),
         ("<|channel|>analysis<|message|>Plan.<|channel|>final<|message|>Hi.", "Hi.", "Plan."),
+        ("<|channel|>final<|message|>Hi<|channel|>final<|message|>/<|end|>", "Hi/", None),
         ("<|channel|>final <|constrain|>json<|message|>{}<|return|>", "{}", None),
         (f"<|channel|>commentary<|message|>Plan.<|end|>{FINAL}Hi.", "Hi.", "Plan."),
         ("<|channel|>commentary to=functions.f <|constrain|>json<|message|>{}<|call|>", "", "{}"),
