@@ -67,7 +67,8 @@ class Caller:
 
     @property
     def model_names(self) -> list[str]:
-        return [name for name in get_catalog().names if name not in self.denied_models]
+        catalog = get_catalog()
+        return [model.name for model in map(catalog.get, catalog.names) if model and self.may_use(model)]
 
     def may_use(self, model: Model) -> bool:
         if model.name in self.denied_models:

@@ -127,9 +127,11 @@ class LeanHandler:
     """Runs an async view with the host check and the middleware that sets headers, and cancels it on a disconnect."""
 
     def __init__(self) -> None:
-        self.every_response = EveryResponseMiddleware(too_large)
-        self.security = SecurityMiddleware(too_large)
-        self.frames = XFrameOptionsMiddleware(too_large)
+        # Only their process_request() and process_response() are used, which need no thread.
+        unused: Any = object()
+        self.every_response = EveryResponseMiddleware(unused)
+        self.security = SecurityMiddleware(unused)
+        self.frames = XFrameOptionsMiddleware(unused)
 
     async def __call__(self, view: View, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         async with asyncio.TaskGroup() as group:

@@ -4,12 +4,15 @@ An exception's message is treated as text: a database error quotes the row, a Ke
 """
 
 import logging
+import re
 import traceback
 
 import msgspec
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.views.debug import ExceptionReporter
+
+PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[srd]")
 
 
 def describe(error: BaseException) -> list[str]:
@@ -40,11 +43,14 @@ class JsonFormatter(logging.Formatter):
             "level": record.levelname,
             "logger": record.name,
             # Celery and asyncio fill their messages in with the exception's own.
-            "message": str(record.msg).partition("\n")[0] if error else record.getMessage(),
+            "message": PLACEHOLDER.sub("…", str(record.msg).partition("\n")[0]) if error else record.getMessage(),
             **getattr(record, "fields", {}),
         }
-        if request_id := getattr(getattr(record, "request", None), "id", None):
+        request = getattr(record, "request", None)
+        if request_id := getattr(request, "id", None):
             line["request_id"] = request_id
+        if match := getattr(request, "resolver_match", None):
+            line["route"] = match.route
         if error:
             line["exception"] = describe(error)
         return msgspec.json.encode(line, enc_hook=str).decode()

@@ -10,12 +10,12 @@ API_PATHS = ("/api/", "/v1/", "/healthz", "/readyz", "/metrics")
 
 
 class EveryResponseMiddleware(MiddlewareMixin):
-    """A request id, the content security policy, and for the API an optional trailing slash and no caching."""
+    """A request id, an optional trailing slash, the content security policy, and for the API no caching."""
 
     def process_request(self, request: Any) -> None:
         request.id = secrets.token_hex(12)
-        if request.path_info.startswith(API_PATHS):
-            request.path_info = request.path_info.removesuffix("/")
+        if not request.path_info.startswith("/admin"):
+            request.path_info = request.path_info.removesuffix("/") or "/"
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         response["X-Request-ID"] = request.id  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Legal holds. A hold preserves, and lets nobody read who could not otherwise."""
+"""Legal holds. A hold preserves, and gives nobody a role."""
 
 from typing import Any
 from uuid import UUID

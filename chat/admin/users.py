@@ -11,18 +11,24 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth import admin as _stock_admin  # noqa: F401  (registers the page that this one replaces)
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.forms import ModelForm, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from chat.deletion import delete_account
-from chat.models import Conversation
+from chat.models import Conversation, Limit
 
 POWERS = ("is_superuser", "is_staff", "groups", "user_permissions")
 
 admin.site.unregister(User)
+
+
+def _log_entries(model: type[Model], ids: Iterable[int]) -> QuerySet[LogEntry]:
+    return LogEntry.objects.filter(
+        content_type=ContentType.objects.get_for_model(model), object_id__in=[*map(str, ids)]
+    )
 
 
 class UserForm(ModelForm[User]):
@@ -58,6 +64,10 @@ class UserAdmin(admin.ModelAdmin[User]):
         powers = () if cast(User, request.user).is_superuser else POWERS
         return ["last_login", "date_joined", *powers, *(["username"] if obj else [])]
 
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        # The admin otherwise filters by any column, so ?password__regex= would spell a hash out.
+        return not lookup.startswith("password") and super().lookup_allowed(lookup, value, request)
+
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "user_permissions":
             kwargs["queryset"] = db_field.related_model.objects.select_related("content_type")
@@ -89,11 +99,12 @@ class UserAdmin(admin.ModelAdmin[User]):
             self.delete_model(request, user)
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
+        limits = Limit.objects.filter(user=obj).values_list("pk", flat=True)
+        naming_them = _log_entries(User, [obj.pk]) | _log_entries(Limit, limits)
         receipt, gone = delete_account(obj, by=cast(User, request.user))
         facts = {"user": obj, "receipt": receipt.id}
         if gone:
-            entries = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(User), object_id=obj.pk)
-            entries.update(object_repr=f"#{obj.pk}")
+            naming_them.update(object_repr=f"#{obj.pk}")
             messages.success(request, _("%(user)s is erased. Receipt: %(receipt)s.") % facts)
         else:
             text = _(

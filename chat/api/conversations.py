@@ -19,7 +19,7 @@ from chat.models import Conversation, Message, Turn
 from chat.reasoning_store import get_store
 
 from .authentication import user_of
-from .parsing import check_nesting
+from .parsing import check_nesting, refuse_unknown_fields
 
 
 @extend_schema_field({"type": ["boolean", "string", "null"], "description": "Send true or a policy's name to opt in."})
@@ -46,8 +46,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
         extra_kwargs = {"system": {"trim_whitespace": False}}
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if unknown := self.initial_data.keys() - self.fields.keys():  # a misspelt opt-out must not pass for done
-            raise serializers.ValidationError(f"Unknown field `{min(unknown):.100}`.")
+        refuse_unknown_fields(self)
         return attrs
 
     def validate_model(self, name: str) -> str:

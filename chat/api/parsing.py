@@ -11,6 +11,7 @@ from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
+from rest_framework.serializers import Serializer
 
 from chat.errors import invalid
 from chat.providers.jsontext import dumps
@@ -60,6 +61,12 @@ def check_nesting(value: Any, name: str) -> None:
         if not (level := [child for container in containers for child in container]):
             return
     raise invalid(f"`{name}` nests deeper than {MAX_NESTING} levels.", param=name)
+
+
+def refuse_unknown_fields(serializer: Serializer[Any]) -> None:
+    """REST framework ignores them, so a misspelt opt-out or scope would pass for done."""
+    if unknown := serializer.initial_data.keys() - serializer.fields.keys():
+        raise invalid(f"Unknown field `{min(unknown):.100}`. The fields are {', '.join(serializer.fields)}.")
 
 
 class JSONParser(BaseParser):

@@ -13,7 +13,7 @@ from msgspec import Meta
 from yarl import URL
 
 from .model import IDLE_TIMEOUT, RETRIES, Marker, Model, Price, Reasoning
-from .presets import EFFORTS, PRESETS, Preset, Protocol
+from .presets import EFFORTS, PRESETS, SUGGESTED_MODELS, Preset, Protocol
 from .prompt import Effort
 
 __all__ = ["Catalog", "CatalogError", "Model", "Price"]
@@ -76,6 +76,8 @@ class Catalog:
         self._models = {model.name: model for model in models} or {DEMO.name: DEMO}
         self._environ = dict(environ or {})
         self.names = list(self._models)
+        if self._models.get(DEMO.name) is DEMO:  # it stays the default: a key in the environment is no order to spend
+            self.names += filter(self._chosen_by_client, SUGGESTED_MODELS)
         self.default = self.names[0]
 
     def __repr__(self) -> str:

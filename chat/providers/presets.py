@@ -48,6 +48,21 @@ class Preset:
     dialect: Dialect = Dialect()
 
 
+# Listed for the model picker when only a provider's key is set. Any other name works as well.
+SUGGESTED_MODELS = (
+    "openai/gpt-5.6",
+    "anthropic/claude-sonnet-5",
+    "google/gemini-flash-latest",
+    "deepseek/deepseek-v4-flash",
+    "xai/grok-4.3",
+    "mistral/magistral-medium-latest",
+    "groq/openai/gpt-oss-120b",
+    "cerebras/gpt-oss-120b",
+    "openrouter/openai/gpt-oss-20b",
+    "zai/glm-5.3",
+    "alibaba/qwen3-max",
+)
+
 OPENAI = Dialect(renamed={"max_tokens": "max_completion_tokens"})
 # These servers render the model's own chat template, and many templates raise on any other order of roles.
 TEMPLATED = Dialect(strict_roles=True)

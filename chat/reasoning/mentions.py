@@ -80,21 +80,30 @@ def mention(seen: Sighting, page: Page, lexicon: Lexicon, due: bool = False) -> 
 
 def opener_may_be_word(seen: Sighting, page: Page) -> bool:
     """Whether an opener is set like a word, so that only a closer would show it to begin a block."""
+    if _after(page, wording.CHINESE) and not _after(page, wording.LEAD_IN):
+        return bool(seen.followed_by(wording.CHINESE_GOES_ON))  # with no spaces to go by, only its neighbours show it
     return _between_spaces(seen, page) or _in_sentence(seen, page, or_last=True)
 
 
 def closer_may_be_word(seen: Sighting, page: Page) -> bool:
     """Whether a sentence seems to run on through a closer. An ordinary closer is known by the next character."""
-    if seen.next_character() in wording.READS_ON_STARTS and wording.READS_ON.match(seen.text, seen.end, seen.window(2)):
+    following = seen.next_character()
+    glued = following == " " and not page.line.endswith(" ")  # a word in a sentence has a space on both sides
+    if (
+        following in wording.READS_ON_STARTS
+        and not glued
+        and wording.READS_ON.match(seen.text, seen.end, seen.window(2))
+    ):
         return True
     if page.line_is_blank:
         return False
     if _after(page, wording.LEAD_IN):
         return True
-    following, last = seen.next_character(), page.line[-1]
     if following not in _LINE_ENDS and _in_quotation(page):
         return True
-    ends_text = _after(page, wording.SENTENCE_END) or (last.isascii() and last.isalnum())
+    # Chinese gives no sign either way, so there it takes another tag on the line to raise a doubt.
+    last = page.line[-1]
+    ends_text = _after(page, wording.SENTENCE_END) or (last.isalnum() and (last.isascii() or ">" not in page.line))
     return not ends_text and wording.AFTER_WORD.match(following) is not None
 
 

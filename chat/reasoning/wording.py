@@ -29,7 +29,7 @@ _LEAD_INS = _any_of(
 )
 _CHINESE_LEAD_INS = _any_of(
     r"(?<!\w)[用以在当] [把将按] (?:使|可以|直接|再|请)用 [加补]上 [遇找看直测]到 缺少 [没带含]有 包含 按照 "
-    "[再会先后才]输出"
+    "[再会先后才]输出 用户问 想知道 [提问]到 关于"
 )
 _CHINESE = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # with Japanese and Korean: no space sets a marker off
 
@@ -42,6 +42,7 @@ NAME = re.compile(_NOUN)
 NAME_OR_LIST = re.compile(rf"{_NOUN}|{_CONJUNCTION}")
 PHRASE = re.compile(rf"{_NOUN}|{_CONJUNCTION}|{_PUNCTUATION}")
 SENTENCE = re.compile(rf"{PHRASE.pattern}| {_CONTINUATIONS}(?!\w)| ?{_CHINESE_CONTINUATIONS}")
+CHINESE_GOES_ON = re.compile(rf"{_CHINESE_CONTINUATIONS}|[开開][始头頭]|[，。、]")
 AFTER_PAIR = re.compile(rf"{_NOUN}| ?之[间間]")
 AFTER_TYPE = re.compile(r" [a-z]|[,.;:?)>(，。]|\[\]")
 AFTER_WORD = re.compile(rf"""[^\S\r\n]|[.,;:!?()\[\]/|\\"'`”’，。；：？、）」{_CHINESE}]""")
@@ -57,6 +58,7 @@ LEAD_IN = re.compile(
 )
 _STOP = r"(?:[.!。！？]|(?<![*+])\?)"
 SENTENCE_END = re.compile(rf"""(?!(?<=^\d)\. ){_STOP}(?:["'”’）]|\*\*)* *$""")  # "1. " only numbers an item
+CHINESE = re.compile(rf"[{_CHINESE}]$")
 COLON = re.compile(r"[:：] *$")
 BEFORE_WORD = re.compile(rf"""[ /=|:：(\["'`“‘（「{_CHINESE}]$""")
 IDENTIFIER = re.compile(r"[A-Za-z_]$")

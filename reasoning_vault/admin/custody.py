@@ -91,8 +91,8 @@ class HoldAdmin(RoleAdmin):
     actions = ["release"]
     add_form = HoldForm
     add_help = _(
-        "A hold keeps messages and records through expiry, withdrawal, deletion and erasure. It lets nobody "
-        "read them who could not otherwise."
+        "A hold keeps messages and records through expiry, withdrawal, deletion and erasure. Reviewers can "
+        "read held records; nobody else gains access."
     )
     list_display = ["id", "user", "conversation", "reason", "placed_by", "created_at"]
     list_select_related = ["user", "conversation"]

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
+from chat.api.parsing import refuse_unknown_fields
 from reasoning_vault.filters import Filter
 from reasoning_vault.models import Role
 from reasoning_vault.roles import Actor
@@ -19,7 +20,6 @@ class RoleView(GenericAPIView[Any]):
     """Refuses anyone without `role`, and logs that, before looking at what they sent."""
 
     role: ClassVar[Role]
-    metadata_class = None  # the schema describes these views, and OPTIONS would need a queryset for each
 
     @property
     def actor(self) -> Actor:
@@ -32,6 +32,7 @@ class RoleView(GenericAPIView[Any]):
     def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
         serializer = shape(data=self.request.data)
         serializer.is_valid(raise_exception=True)
+        refuse_unknown_fields(serializer)
         return dict(serializer.validated_data)
 
     def narrowed(self, rows: QuerySet[Any], by: type[Filter]) -> QuerySet[Any]:

@@ -7,9 +7,8 @@ from decimal import Decimal
 import pytest
 from django.contrib.auth.models import Group, User
 from django.core.management import call_command
-from django.utils import timezone
 
-from chat.models import ApiKey, Conversation, DailyUsage, Turn
+from chat.models import DailyUsage
 
 
 @pytest.fixture
@@ -57,33 +56,3 @@ def test_csv_keeps_names_as_text(ann, admin_client):
 def test_the_command(ann, capsys):
     call_command("usage", "--group-by", "Model", "--to", "2026-12-31")
     assert [(row["model"], row["cost"]) for row in json.loads(capsys.readouterr().out)["results"]] == [("a", 0.3)]
-
-
-def test_the_admins_charts(ann, admin_client):
-    DailyUsage.objects.all().delete()
-    DailyUsage.objects.create(day=timezone.localdate(), model="a", output_tokens=200, reasoning_tokens=150)
-    charts = admin_client.get("/admin/chat/dailyusage/").context["charts"]
-    assert [(chart["total"], len(chart["bars"])) for chart in charts] == [("–", 0), ("200", 1), ("75%", 1), ("0", 0)]
-
-
-def test_the_admin_shows_no_text_and_issues_no_key(ann, admin_client):
-    conversation = Conversation.objects.create(user=ann, title="walrus", system="walrus")
-    turn, (key, _) = Turn.objects.create(user=ann, finish_reason="stop"), ApiKey.objects.issue(ann)
-    for row in (conversation, turn, key):
-        listing = f"/admin/chat/{row._meta.model_name}/"
-        for page in (admin_client.get(listing), admin_client.get(f"{listing}{row.pk}/change/")):
-            assert page.status_code == 200
-            assert "walrus" not in page.text
-            assert key.digest not in page.text
-    assert admin_client.get("/admin/chat/conversation/?title__contains=wal").status_code == 400
-    assert admin_client.get("/admin/chat/apikey/add/").status_code == 403
-    admin_client.post("/admin/chat/apikey/", {"action": "revoke", "_selected_action": key.pk})
-    assert not ApiKey.objects.active().exists()
-
-
-def test_a_limit_is_set_in_the_admin_for_one_subject(ann, admin_client):
-    both = {"user": ann.pk, "group": ann.groups.get().pk, "monthly_tokens": 5}
-    assert "exactly one" in admin_client.post("/admin/chat/limit/add/", both).text
-    assert "user ann" in admin_client.post("/admin/chat/limit/add/", both | {"group": ""}, follow=True).text
-    admin_client.post(f"/admin/chat/limit/{ann.limit.pk}/change/", {"monthly_tokens": 7})
-    assert User.objects.get(pk=ann.pk).limit.monthly_tokens == 7

@@ -230,7 +230,10 @@ def test_bad_input_is_refused(cast, bad):
         f"records/{record.pk}/label": [{"label": bad}, {"label": []}],
         "records/export": [WHY | {"records": ids} for ids in ([bad], [], [str(record.pk)] * 1001)],
         "holds": [WHY, WHY | {"user": bad}, WHY | {"conversation": bad}, {"user": "owner", "reason": bad}],
-        "grants": [{"user": "owner", "role": "auditor"} | extra for extra in ({"days": 10**18}, {"policy": bad})],
+        "grants": [
+            {"user": "owner", "role": "auditor"} | extra
+            for extra in ({"days": 10**18}, {"policy": bad}, {"polcy": "x"})
+        ],
         "erasures": [WHY | {"user": bad}],
     }
     for path, cases in bodies.items():

@@ -50,7 +50,9 @@ async function openFromAddress() {
   thread = opened;
   $("#thread").replaceChildren(thread.node);
   const model = thread.conversation?.model;
-  if ([...$("#model").options].some((option) => option.value === model)) $("#model").value = model;
+  const listed = [...$("#model").options].some((option) => option.value === model);
+  if (!listed && model?.includes("/")) $("#model").append(new Option(model)); // a provider/model, chosen through the API
+  if (listed || model?.includes("/")) $("#model").value = model;
   showPolicy(thread.conversation?.retain_reasoning);
   showState();
   scrollToEnd();

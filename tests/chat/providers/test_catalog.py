@@ -57,7 +57,7 @@ def test_a_file_as_people_save_it(load):
 
 def test_with_nothing_configured_there_is_demo(load):
     for catalog in (Catalog.load(None, {}), load("")):
-        assert (catalog.names, catalog.default, catalog.get("demo").protocol) == (["demo"], "demo", "demo")
+        assert (catalog.default, catalog.get("demo").protocol) == ("demo", "demo")
 
 
 @pytest.mark.parametrize(
@@ -135,3 +135,8 @@ def test_price_providers_are_known_to_genai_prices():
     from genai_prices.data import providers
 
     assert {preset.price_provider for preset in PRESETS.values()} <= {None, *(provider.id for provider in providers)}
+
+
+def test_a_key_alone_offers_a_model_and_leaves_demo_the_default():
+    catalog = Catalog.load(None, {"DEEPSEEK_API_KEY": "made-up"})
+    assert (catalog.default, catalog.names) == ("demo", ["demo", "deepseek/deepseek-v4-flash"])

@@ -129,11 +129,19 @@ def test_answer_after_an_ordinary_closer_does_not_wait(reasoning, closer, opener
     assert Splitter(start).feed(f"{opener}{reasoning}{closer}It is twelve.").answer == "It is twelve."
 
 
+@pytest.mark.parametrize(
+    ("reasoning", "answer"), [("先判断季节", "建议带伞。"), ("Check the stock", " three are left.")]
+)
+def test_nor_does_one_after_reasoning_with_no_full_stop(reasoning, answer):
+    assert Splitter(Start.DIRECT).feed(f"<think>{reasoning}</think>{answer}").answer == answer.strip()
+
+
 @pytest.mark.parametrize("start", [Start.DIRECT, Start.UNKNOWN])
 @pytest.mark.parametrize(
     ("text", "answer"),
     [
         ("It is 7<think>SECRET", "It is 7"),
+        ("答案是七<think>再核对 SECRET", "答案是七"),
         ("Let me check<think> SECRET", "Let me check"),
         ("Answer: <think>\nSECRET", "Answer: "),
         ("好的，<think>再核对 SECRET", "好的，"),
