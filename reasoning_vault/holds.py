@@ -9,12 +9,13 @@ from django.utils.translation import gettext as _
 
 from chat.errors import ChatError, invalid
 from chat.models import Conversation
+from chat.users import find_user
 
 from . import audit, retention
 from .capture import redact_reason
 from .locks import Lock
 from .models import Action, Hold, Role
-from .roles import Actor, find_user
+from .roles import Actor
 
 
 def place(actor: Actor, reason: str, user: str = "", conversation: UUID | None = None) -> Hold:

@@ -77,15 +77,6 @@ def _obstacle(user: Any, key: ApiKey | None) -> ChatError | None:
     return None
 
 
-def find_user(username: str) -> User:
-    """By exact name, or else in any letter case if that leaves one."""
-    name = username.strip()
-    users = list(User.objects.filter(username=name)) or list(User.objects.filter(username__iexact=name)[:2])
-    if len(users) != 1:
-        raise ChatError(404, "not_found", _("There is no user of this name."), param="user")
-    return users[0]
-
-
 def grant(actor: Actor, user: User, role: Role, days: int = DEFAULT_DAYS, policy: Policy | None = None) -> Grant:
     """Give a role, in place of any that the user has for the same policy."""
     actor.require(Role.CUSTODIAN, "grant")

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 
 from chat.errors import invalid
+from chat.users import find_user
 from reasoning_vault import access, audit, erasure, holds, policies, retention, roles
 from reasoning_vault.models import Erasure, Grant, Hold, Policy, Role
 from reasoning_vault.roles import Actor
@@ -135,7 +136,7 @@ class GrantAdmin(RoleAdmin):
         return Grant.objects.current()
 
     def submit(self, actor: Actor, **values: Any) -> str:
-        roles.grant(actor, roles.find_user(values.pop("user")), **values)
+        roles.grant(actor, find_user(values.pop("user")), **values)
         return str(_("The role is granted."))
 
     @admin.action(description=_("Revoke the selected grants"))
@@ -177,5 +178,5 @@ class ErasureAdmin(RoleAdmin):
     def submit(self, actor: Actor, **values: Any) -> str:
         if values["user"] != values["confirm"]:
             raise invalid(str(_("The two usernames differ.")), "confirm")
-        receipt = erasure.erase(actor, roles.find_user(values["user"]), values["reason"])
+        receipt = erasure.erase(actor, find_user(values["user"]), values["reason"])
         return _("The data is erased. Receipt: %s.") % receipt.id

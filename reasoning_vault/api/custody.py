@@ -5,6 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from chat.errors import not_found
+from chat.users import find_user
 from reasoning_vault import erasure, holds, policies, retention, roles
 from reasoning_vault.models import Erasure, Grant, Hold, Policy, Role
 
@@ -55,7 +56,7 @@ class Grants(CustodianView):
         """Give someone else a role, or renew it."""
         body = self.body(self.serializer_class)
         policy = policies.find_policy(body["policy"]) if body["policy"] else None
-        grant = roles.grant(self.actor, roles.find_user(body["user"]), Role(body["role"]), body["days"], policy)
+        grant = roles.grant(self.actor, find_user(body["user"]), Role(body["role"]), body["days"], policy)
         return Response(self.get_serializer(grant).data, status=201)
 
 
@@ -98,7 +99,7 @@ class Erasures(CustodianView):
     def post(self, request: Request) -> Response:
         """Erase a user's data for them. The account stays."""
         body = self.body(serializers.ErasureOrderSerializer)
-        receipt = erasure.erase(self.actor, roles.find_user(body["user"]), body["reason"])
+        receipt = erasure.erase(self.actor, find_user(body["user"]), body["reason"])
         return Response(self.get_serializer(receipt).data, status=201)
 
 

@@ -109,3 +109,10 @@ def test_a_turn_is_one_log_line_and_counts_in_the_metrics(alice, service, upstre
 def test_the_schema_covers_every_api(service):
     paths = service.call("GET", "/api/schema").json()["paths"]
     assert {"/api/chat", "/v1/chat/completions", "/api/conversations/{id}/messages", "/api/usage"} <= paths.keys()
+
+
+@pytest.mark.parametrize("command", [["createkey", "ann"], ["usage"], ["purge"]])
+def test_a_command_before_the_first_start_says_what_to_do(tmp_path, command):
+    done = Service(tmp_path, None, {"DATABASE_URL": ""}).command(*command)
+    assert done.returncode == 1
+    assert done.stderr.strip().endswith("Run `thinkvault serve` or `thinkvault migrate` first.")

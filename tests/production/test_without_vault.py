@@ -1,5 +1,7 @@
 """THINKVAULT_VAULT=off leaves the app out."""
 
+import json
+
 from tests.harness import says, tool_call, whole
 
 SECRET = "weighing the options"
@@ -29,6 +31,9 @@ def test_chat_works_and_nothing_of_the_vault_exists(start_service, upstream):
     assert service.call("GET", "/metrics", key="token").status == 200
     assert service.call("POST", "/api/me/erase", {"confirm": "ann"}, key).status == 200
     assert service.call("GET", "/api/conversations", key=key).json()["results"] == []
+    upstream.play("bare", says("Hello."))
+    ask(message="Hello")
+    assert json.loads(service.run("erase", "Ann"))["deleted"]["messages"] == 2
 
     tables = service.shell("from django.db import connection; print(connection.introspection.table_names())")
     assert "chat_message" in tables

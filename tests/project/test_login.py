@@ -244,7 +244,7 @@ class TestSecondFactor:
         call_command("resettotp", "ada")
         assert log_in(client).url == "/"
         assert TOTPDevice.objects.get() == someone_elses
-        with pytest.raises(CommandError, match="no user named 'nobody'"):
+        with pytest.raises(CommandError, match="no user of this name"):
             call_command("resettotp", "nobody")
 
 

@@ -3,15 +3,15 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 from django.db import transaction
 
-from chat.errors import ChatError
+from chat.management.base import DataCommand
 from chat.models import ApiKey
 from chat.reasoning_store import get_store
 
 
-class Command(BaseCommand):
+class Command(DataCommand):
     help = "Print a new API key for a user, who is created if needed."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -31,11 +31,9 @@ class Command(BaseCommand):
     def handle(self, *args: Any, user: str, name: str, retain_reasoning: Any, **options: Any) -> None:
         try:
             username = User._meta.get_field("username").clean(User.normalize_username(user.strip()), None)
-            policy = get_store().resolve_policy(retain_reasoning) if retain_reasoning else ""
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None
-        except ChatError as error:
-            raise CommandError(error.message) from None
+        policy = get_store().resolve_policy(retain_reasoning) if retain_reasoning else ""
         owner = User.objects.filter(username=username).first() or User.objects.create_user(username)
         if not owner.is_active:
             raise CommandError(f"{username} is deactivated, so a key would not work.")

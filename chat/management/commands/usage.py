@@ -2,12 +2,13 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 
+from chat.management.base import DataCommand
 from chat.usage import reports
 
 
-class Command(BaseCommand):
+class Command(DataCommand):
     help = "Report everyone's tokens and cost."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
+from chat.management.base import DataCommand
 from reasoning_vault import policies, roles
-from reasoning_vault.management.base import VaultCommand
 
 
-class Command(VaultCommand):
+class Command(DataCommand):
     help = "Create or change a retention policy, or with no option show it. A shorter time applies at once."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -4,11 +4,11 @@ from typing import Any
 from django.utils import timezone
 
 from chat import compaction
+from chat.management.base import DataCommand
 from reasoning_vault import audit, retention
-from reasoning_vault.management.base import VaultCommand
 
 
-class Command(VaultCommand):
+class Command(DataCommand):
     help = "Remove expired records and carry-over, conversations past CHAT_RETENTION_DAYS, and what holds have let go."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -3,12 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from chat.management.base import DataCommand
+from chat.users import find_user
 from reasoning_vault import roles
-from reasoning_vault.management.base import VaultCommand
 from reasoning_vault.models import Grant, Role
 
 
-class Command(VaultCommand):
+class Command(DataCommand):
     help = "Take a vault role away, for every policy."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -16,7 +17,7 @@ class Command(VaultCommand):
         parser.add_argument("role", type=str.lower, choices=Role.values)
 
     def handle(self, *, user: str, role: str, **options: Any) -> None:
-        holder = roles.find_user(user)
+        holder = find_user(user)
         if not roles.revoke(roles.SHELL, Grant.objects.filter(user=holder, role=role)):
             raise CommandError(f"{holder} does not have the role {role}.")
         self.stdout.write(f"{holder} is no longer {role}.")

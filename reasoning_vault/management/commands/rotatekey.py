@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from chat.management.base import DataCommand
 from reasoning_vault import keyring, keys, rotation
-from reasoning_vault.management.base import VaultCommand
 from reasoning_vault.models import KeyVersion
 
 
-class Command(VaultCommand):
+class Command(DataCommand):
     help = "Add a vault key and rewrap the records with it, while the service runs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

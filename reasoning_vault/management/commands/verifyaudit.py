@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from chat.management.base import DataCommand
 from reasoning_vault import audit
-from reasoning_vault.management.base import VaultCommand
 
 
-class Command(VaultCommand):
+class Command(DataCommand):
     help = "Check the audit chain, and compare it with the checkpoints outside the database."
 
     def handle(self, **options: Any) -> None:

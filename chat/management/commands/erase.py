@@ -4,11 +4,11 @@ from typing import Any
 import msgspec
 
 from chat.deletion import erase_user
-from reasoning_vault import roles
-from reasoning_vault.management.base import VaultCommand
+from chat.management.base import DataCommand
+from chat.users import find_user
 
 
-class Command(VaultCommand):
+class Command(DataCommand):
     help = "Erase a user's history, records and carry-over, and print the receipt. The account stays."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -16,5 +16,5 @@ class Command(VaultCommand):
         parser.add_argument("--reason", default="", help="for the audit log")
 
     def handle(self, *, user: str, reason: str, **options: Any) -> None:
-        receipt = erase_user(roles.find_user(user), by=None, reason=reason)
+        receipt = erase_user(find_user(user), by=None, reason=reason)
         self.stdout.write(msgspec.json.format(msgspec.json.encode(receipt)).decode())
