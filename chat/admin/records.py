@@ -9,6 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from chat.models import ApiKey, Conversation, Turn
 
+from .paging import CappedPaginator
+
 
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     show_full_result_count = False
@@ -64,6 +66,7 @@ class ConversationAdmin(ReadOnlyAdmin):
     list_filter = ["updated_at"]
     search_fields = ["=user__username"]
     ordering = ["-updated_at"]
+    paginator = CappedPaginator
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
         return Conversation.objects.visible().defer("title", "system")

@@ -5,14 +5,12 @@ own audit event back, and they would write rows without the functions that check
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin import helpers
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -28,17 +26,6 @@ from reasoning_vault.models import Role
 from reasoning_vault.roles import Actor
 
 View = Callable[..., HttpResponseBase]
-
-PAGED_ROWS = 2000
-
-
-class CappedPaginator(Paginator[Any]):
-    """Counting a million rows takes longer than the rest of the page. Filters reach what paging does not."""
-
-    @cached_property
-    def count(self) -> int:
-        rows: Any = self.object_list
-        return int(rows.order_by().values("pk")[:PAGED_ROWS].count())
 
 
 def sidebar(form_class: type[Filter]) -> type[admin.ListFilter]:
@@ -154,7 +141,7 @@ class RoleAdmin(admin.ModelAdmin[Any]):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         self.primary_keys(request.POST.getlist(helpers.ACTION_CHECKBOX_NAME))  # Django would query them unchecked
         title = self.opts.verbose_name_plural
-        context = {"title": str(title).capitalize(), "overdue": retention.is_overdue(), "paged_rows": PAGED_ROWS}
+        context = {"title": str(title).capitalize(), "overdue": retention.is_overdue()}
         return super().changelist_view(request, context | self.list_context(request))
 
     def primary_keys(self, words: list[str]) -> list[Any]:

@@ -8,13 +8,14 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from chat.admin.paging import CappedPaginator
 from chat.errors import invalid
 from reasoning_vault import audit, exports
 from reasoning_vault.filters import EventFilter
 from reasoning_vault.models import AuditEvent, LastRun, Role
 from reasoning_vault.roles import Actor
 
-from .base import CappedPaginator, RoleAdmin, View
+from .base import RoleAdmin, View
 
 
 @admin.register(AuditEvent)

@@ -14,6 +14,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
+from chat.admin.paging import CappedPaginator
 from chat.errors import ChatError, invalid
 from reasoning_vault import access, exports
 from reasoning_vault.filters import RecordFilter
@@ -21,7 +22,7 @@ from reasoning_vault.models import Label, Record, Role
 from reasoning_vault.redaction import PLACEHOLDER
 from reasoning_vault.roles import Actor
 
-from .base import CappedPaginator, RoleAdmin, View
+from .base import RoleAdmin, View
 
 SECTIONS = {"question": _("Question"), "reasoning": _("Reasoning"), "answer": _("Answer")}
 

@@ -3,6 +3,7 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, User
 from django.utils import timezone
 
+from chat.admin.paging import CappedPaginator
 from chat.models import ApiKey, Conversation, DailyUsage, Turn
 
 
@@ -32,6 +33,13 @@ def test_the_admin_shows_no_text_and_issues_no_key(ann, admin_client):
     assert admin_client.get("/admin/chat/apikey/add/").status_code == 403
     admin_client.post("/admin/chat/apikey/", {"action": "revoke", "_selected_action": key.pk})
     assert not ApiKey.objects.active().exists()
+
+
+def test_a_list_says_when_it_stops_counting(ann, admin_client):
+    Conversation.objects.bulk_create(Conversation(user=ann) for _ in range(CappedPaginator.most_rows - 1))
+    assert "There may be more" not in admin_client.get("/admin/chat/conversation/").text
+    Conversation.objects.bulk_create(Conversation(user=ann) for _ in range(5))
+    assert "There may be more" in admin_client.get("/admin/chat/conversation/").text
 
 
 def test_a_limit_is_set_in_the_admin_for_one_subject(ann, admin_client):
