@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.conf import settings
+from django.utils import timezone
 
 from . import history
 from .errors import invalid, not_found
@@ -10,6 +11,7 @@ from .models import Explanation, Message, Replay, Turn
 from .providers import prompt
 from .sql import Statements
 from .turns.order import Idempotency, Result
+from .turns.running import LEASE
 
 NOTICE = "Written after the fact from the visible conversation. It is not the model's reasoning, nor proof of it."
 INSTRUCTIONS = (
@@ -42,9 +44,12 @@ def request_for(answer: Message) -> tuple[str | None, prompt.Prompt]:
 
 def save(answer: Message, result: Result, once: Idempotency) -> Explanation | None:
     """None if the model did not finish, or the answer was deleted meanwhile."""
-    Replay.objects.filter(user=answer.conversation.user_id, key=once.key).delete()
+    claim = Replay.objects.filter(user=answer.conversation.user_id, key=once.key)
     reply = result.replies[0]
     if reply.finish_reason != "stop" or not reply.content.strip() or not Message.objects.visible().contains(answer):
+        claim.delete()
         return None
+    # The claim stays for a while, without its text: a request that has just found no explanation must not pay again.
+    claim.update(result="", busy_until=timezone.now() + LEASE)
     written = {"text": reply.content, "model": result.model}
     return Explanation.objects.get_or_create(message_id=answer.pk, defaults=written)[0]
