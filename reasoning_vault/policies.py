@@ -44,7 +44,8 @@ def find_policy(name: str) -> Policy:
 
 
 def resolve(choice: Literal[True] | str) -> str:
-    if name := Statements().active_policy(None if choice is True else choice.strip().lower()):
+    wanted = None if choice is True else choice.strip().lower()
+    if (wanted is None or NAME.fullmatch(wanted)) and (name := Statements().active_policy(wanted)):
         return name
     policy = Policy.objects.filter(default=True).first() if choice is True else lookup(choice)
     problem = f"The retention policy {policy} is switched off." if policy else "There is no such retention policy."
