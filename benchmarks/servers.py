@@ -1,4 +1,4 @@
-"""Starts the mock model and each gateway in front of it, all on loopback. Peers are installed into .peers/."""
+"""Starts the mock model and each gateway in front of it, all on loopback. Each gateway is installed into .peers/."""
 
 import json
 import os
@@ -12,11 +12,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.harness import Service, eventually, free_port, running
+from tests.harness import THINKVAULT, Service, eventually, free_port, running
 
 from .load import Target
 
-PEERS = Path(__file__).parent.parent / ".peers"
+CHECKOUT = Path(__file__).parent.parent
+PEERS = CHECKOUT / ".peers"
 LITELLM, PORTKEY = "1.108.22", "1.15.2"
 PATH = "/v1/chat/completions"
 
@@ -69,16 +70,21 @@ def base_url(mock: Target) -> str:
 
 
 @contextmanager
-def thinkvault_service(mock: Target) -> Iterator[tuple[Service, Target]]:
+def thinkvault_service(mock: Target, program: list[str] = THINKVAULT) -> Iterator[tuple[Service, Target]]:
     models = {"mock": {"base_url": base_url(mock), "price": {"input": 1, "output": 4}}}
-    with tempfile.TemporaryDirectory() as folder, running(Path(folder), models) as service:
+    with tempfile.TemporaryDirectory() as folder, running(Path(folder), models, program=program) as service:
         headers = {"Authorization": f"Bearer {service.shell(MAKE_KEY)}"}
         yield service, Target(service.url + PATH, service.process.pid, headers)
 
 
 @contextmanager
 def thinkvault(mock: Target) -> Iterator[Target]:
-    with thinkvault_service(mock) as (_, target):
+    """As `make run` installs it. Beside the tests' packages, REST framework would import several of them."""
+    venv = PEERS / "thinkvault"
+    subprocess.run(
+        ["make", "--silent", f"VENV={venv}", f"PYTHON={sys.executable}", f"{venv}/.run"], cwd=CHECKOUT, check=True
+    )
+    with thinkvault_service(mock, [f"{venv}/bin/thinkvault"]) as (_, target):
         yield target
 
 

@@ -7,7 +7,8 @@ If any of them fails, each is run again alone. A job must therefore change nothi
 import asyncio
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, ParamSpec, TypeVar
@@ -22,6 +23,7 @@ T = TypeVar("T")
 class Job:
     run: Callable[[], Any]
     future: asyncio.Future[Any]
+    synced: bool
     result: Any = None
     error: Exception | None = None
 
@@ -34,9 +36,9 @@ class Lane:
         for _ in range(threads):
             threading.Thread(target=self._work, name=name, daemon=True).start()
 
-    def submit(self, run: Callable[[], T]) -> asyncio.Future[T]:
+    def submit(self, run: Callable[[], T], *, synced: bool = True) -> asyncio.Future[T]:
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self.jobs.put(Job(run, future))
+        self.jobs.put(Job(run, future, synced))
         return future
 
     def _work(self) -> None:
@@ -55,7 +57,7 @@ class Lane:
         try:
             try:
                 if self.atomic:
-                    with transaction.atomic():
+                    with _transaction(synced=any(job.synced for job in batch)):
                         for job in batch:
                             job.result = job.run()
                 else:
@@ -70,6 +72,17 @@ class Lane:
             else:
                 for job in batch:
                     self._run([job])
+
+
+@contextmanager
+def _transaction(*, synced: bool) -> Iterator[None]:
+    connection = connections["default"]
+    if connection.vendor == "sqlite":  # which takes this only outside a transaction
+        connection.cursor().execute(f"PRAGMA synchronous={'FULL' if synced else 'NORMAL'}")
+    with transaction.atomic():
+        if connection.vendor == "postgresql" and not synced:
+            connection.cursor().execute("SET LOCAL synchronous_commit TO off")
+        yield
 
 
 def _settle(batch: list[Job]) -> None:
@@ -99,5 +112,10 @@ def read(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio
 
 
 def write(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-    """Run `function` in a transaction. The future is done when that is committed."""
+    """Run `function` in a transaction. The future is done when that is on disk."""
     return _writers().submit(partial(function, *args, **kwargs))
+
+
+def write_unsynced(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+    """The commit does not wait for the disk: it survives a crash at once, and a power cut after the next write()."""
+    return _writers().submit(partial(function, *args, **kwargs), synced=False)

@@ -176,8 +176,8 @@ class Reply:
 
 
 class Service:
-    def __init__(self, folder, models, env):
-        self.folder, self.port = folder, free_port()
+    def __init__(self, folder, models, env, program=THINKVAULT):
+        self.folder, self.program, self.port = folder, program, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.home, self.log = folder / "home", folder / "server.log"
         self.env = os.environ | {"THINKVAULT_HOME": str(self.home), "DJANGO_SETTINGS_MODULE": "project.settings"} | env
@@ -193,7 +193,7 @@ class Service:
             )
 
     def start(self, *options):
-        self.process = self.spawn([*THINKVAULT, "serve", "--port", str(self.port), *options])
+        self.process = self.spawn([*self.program, "serve", "--port", str(self.port), *options])
 
         def is_up():
             assert self.process.poll() is None, self.log.read_text()
@@ -208,7 +208,7 @@ class Service:
         return self.process.wait(60)
 
     def command(self, *arguments, **options):
-        command = [*THINKVAULT, *arguments]
+        command = [*self.program, *arguments]
         return subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True, **options)
 
     def run(self, *arguments, **options):
@@ -268,10 +268,10 @@ def own_database():
 
 
 @contextmanager
-def running(folder, models=None, options=(), **env):
+def running(folder, models=None, options=(), program=THINKVAULT, **env):
     """`models` maps names to their tables. Without any, the service has the demo model."""
     with own_database() as url:
-        service = Service(folder, models, {"DATABASE_URL": url} | env)
+        service = Service(folder, models, {"DATABASE_URL": url} | env, program)
         try:
             service.start(*options)
             yield service

@@ -54,7 +54,7 @@ class Turn:
         order = self.order
         await habits.refresh()
         if begin.needs_database(order):
-            plan = await database.write(begin.begin, order, self.id)
+            plan = await database.write_unsynced(begin.begin, order, self.id)  # the first token waits for this
         else:
             plan = begin.plan_stateless(order)
         if isinstance(plan, Result):

@@ -45,12 +45,12 @@ def install(source, folder, *, fetch):
 
 
 @pytest.fixture(params=[built_wheel, git_url])
-def installed(request, tmp_path, monkeypatch):
+def installed(request, tmp_path):
     fetch = request.param is git_url and bool(os.environ.get("CI"))
     install(request.param(tmp_path), tmp_path / "venv", fetch=fetch)
     (tmp_path / "elsewhere").mkdir()
-    monkeypatch.setattr("tests.harness.THINKVAULT", [tmp_path / "venv/bin/thinkvault"])
-    with running(tmp_path / "elsewhere", DATABASE_URL="", PYTHONPATH="") as service:
+    program = [tmp_path / "venv/bin/thinkvault"]
+    with running(tmp_path / "elsewhere", program=program, DATABASE_URL="", PYTHONPATH="") as service:
         yield service
 
 
