@@ -30,6 +30,7 @@ class Workload:
     ramp: float = 0.0  # seconds over which the clients start
     stream: bool = True
     padding: int = 0  # characters added to the prompt
+    people: str = "often"  # or "once": how often the reasoning names a person and an e-mail address
 
 
 WORKLOADS = {
@@ -76,7 +77,7 @@ async def ask(
     nonce = secrets.token_hex(4)
     prompt = (
         "word " * (load.padding // 5)
-        + f"nonce={nonce} reasoning={load.reasoning} answer={load.answer} delay={load.delay}"
+        + f"nonce={nonce} reasoning={load.reasoning} answer={load.answer} delay={load.delay} people={load.people}"
     )
     if target.url.endswith("/api/chat"):
         body = {"message": prompt, "conversation": conversation}

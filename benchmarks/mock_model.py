@@ -10,13 +10,17 @@ import secrets
 import sys
 import time
 from contextlib import suppress
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 from aiohttp import web
 
 THOUGHT = (
     " hmm The user wants to know whether the invoice from March was paid. Maria Lopez wrote from maria@example.com"
     " that 3 of 12 items came late, so 250 / 12 per item gives the refund. Let me check the policy before I answer."
+)
+IMPERSONAL_THOUGHT = (
+    " Wait, the policy says that a refund covers late items only. So the total is 3 * 20.83, which is about 62.50."
+    " Let me check that again: 12 items cost 250, and a quarter of them were late. Yes, that agrees with the invoice."
 )
 
 
@@ -27,7 +31,9 @@ def words_of_answer(nonce: str, count: int) -> list[str]:
 async def complete(request: web.Request) -> web.StreamResponse:
     body = await request.json()
     script = dict(re.findall(r"(\w+)=(\S+)", body["messages"][-1]["content"][-200:]))
-    thoughts = list(islice(cycle(re.findall(r" \S+", THOUGHT)), int(script["reasoning"])))
+    later = IMPERSONAL_THOUGHT if script.get("people") == "once" else THOUGHT
+    words = chain(re.findall(r" \S+", THOUGHT), cycle(re.findall(r" \S+", later)))
+    thoughts = list(islice(words, int(script["reasoning"])))
     pieces = ["<think>", *thoughts[:-2], "</think>"] if thoughts else []
     pieces += words_of_answer(script["nonce"], int(script["answer"]))
     usage = {"prompt_tokens": 20, "completion_tokens": len(pieces), "total_tokens": 20 + len(pieces)}

@@ -18,10 +18,11 @@ ONE_AT_A_TIME = Workload(10, 1, 0, 5)
 TURNS = {
     "Whole reply": WORKLOADS["sync"],
     "Stream of 400 chunks": BURST,
-    "Stream with 4 KB of reasoning": FOUR_KB_OF_REASONING,
+    "Stream with 4 KB of reasoning that names a person once": replace(FOUR_KB_OF_REASONING, people="once"),
+    "The same, with a name and an e-mail address every 200 characters": FOUR_KB_OF_REASONING,
     "1 MB reply, streamed in 140,000 chunks": replace(ONE_AT_A_TIME, requests=3, answer=140_000),
-    "1 MB reply, whole": replace(ONE_AT_A_TIME, answer=140_000, stream=False),
-    "1 MB prompt": replace(ONE_AT_A_TIME, padding=2**20),
+    "1 MB reply, whole": replace(ONE_AT_A_TIME, requests=30, answer=140_000, stream=False),
+    "1 MB prompt": replace(ONE_AT_A_TIME, requests=100, padding=2**20),
 }
 FILL_CONVERSATION = """
 conversation = Conversation.objects.create(user=User.objects.get(username="load"))
