@@ -25,7 +25,7 @@ LONGEST_IMPORT = timedelta(seconds=30)  # no turn begins in the conversation mea
 ROLE_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
 # Open WebUI saves reasoning into the answer, as a folded section.
 FOLDED_REASONING = re.compile(r"""^<details\s+type=["']reasoning["'].*?(?:</details>\s*|\Z)""", re.S | re.I | re.M)
-YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d?)[/.](\d\d?)")
+YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 LATEST_EPOCH_SECONDS = 10**11  # anything larger is in milliseconds
 
 
@@ -135,7 +135,8 @@ def _read_time(value: Any, where: str) -> datetime:
     try:
         if isinstance(value, int | float):
             return datetime.fromtimestamp(value / 1000 if value > LATEST_EPOCH_SECONDS else value, UTC)
-        if moment := parse_datetime(YEAR_FIRST.sub(r"\1-\2-\3", str(value).strip().upper())):
+        text = YEAR_FIRST.sub(lambda day: "{}-{:0>2}-{:0>2}".format(*day.groups()), str(value).strip().upper())
+        if moment := parse_datetime(text):
             return (moment if timezone.is_aware(moment) else timezone.make_aware(moment)).astimezone(UTC)
     except (ValueError, OverflowError, OSError):
         pass

@@ -78,6 +78,12 @@ def test_dates(owner, written):
     assert Message.objects.get().created_at == datetime(2027, 1, 2, 3, 4, tzinfo=UTC)
 
 
+@pytest.mark.parametrize("written", ["2027-01-02", "2027-1-2", "2027/1/2", "2027.01.2"])
+def test_a_date_without_a_time(owner, written):
+    imported(owner, [{"role": "user", "content": "Hi", "created_at": written}])
+    assert Message.objects.get().created_at == datetime(2027, 1, 2, tzinfo=UTC)
+
+
 @pytest.mark.parametrize(
     ("document", "cause"),
     [
