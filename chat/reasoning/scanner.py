@@ -56,6 +56,7 @@ class Scanner:
         self.opened = False  # an opener or a wrapper was seen
         self.has_held = False
         self.lone_closer = False
+        self.released_early = 0  # how many of the answer's parts came before the lone closer
         self.unclosed = False
         self._grammar = grammar
         self._state: Callable[[], None] = self._lead
@@ -233,7 +234,8 @@ class Scanner:
     def _close(self, seen: Sighting, doubtful: bool) -> None:
         """Reasoning may go on after a closer that reads as a word, or that pairs with an opener inside it."""
         marker = seen.token.marker
-        self.lone_closer |= not self.opened
+        if not (self.opened or self.lone_closer):
+            self.lone_closer, self.released_early = True, len(self.answer.parts)
         if marker.then:
             self._enter_wrapper(marker.then)
         self._resume()

@@ -1,5 +1,6 @@
 """Separates one reply as it streams: chooses between the sources of reasoning, and learns how the model starts."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, filterfalse
 from typing import NamedTuple
@@ -25,6 +26,7 @@ NOTHING = Split("", "")
 # Content that repeats this many characters of the reasoning field does not do so by chance.
 _ECHO_LENGTH = 24
 _CLOSER_STARTS = "<[◁"
+_BLANK_LINES = re.compile(r"\A\s*\n")
 
 
 class Splitter:
@@ -92,6 +94,16 @@ class Splitter:
             self._scanner.presume_reasoning()
         self._scanner.finish(complete)
         return self._release()
+
+    def take_back(self) -> bool:
+        """After `finish`: move text that went out before a lone closer from `answer` to `reasoning`, if any did."""
+        early = self._scanner.released_early
+        if not (self.lone_closer and (text := "".join(self._answer[:early]).strip())):
+            return False
+        self._answer[:] = [_BLANK_LINES.sub("", "".join(self._answer[early:]))]
+        self._scanner.reasoning.insert(0, text + "\n\n")
+        self._scanner.released_early = 0
+        return True
 
     @property
     def answer(self) -> str:

@@ -22,7 +22,7 @@ from chat.usage.counting import Spent, count, estimate, estimate_prompt
 from chat.usage.ledger import Entry
 from chat.usage.prices import cost_of
 
-from .habits import Evidence
+from .habits import Evidence, is_learned
 from .order import Listener
 from .stops import Stops
 
@@ -128,6 +128,9 @@ class Attempt:
         # What was still held when the user left may be reasoning, and nobody is waiting to see it.
         if not (reason == "cancelled" and self.start is Start.UNKNOWN and self.first_token is None):
             self._release(choice, rest)
+        # The client has seen this reasoning, but it need not reach the history and every later prompt too.
+        if self.start is Start.DIRECT and is_learned(self.model) and choice.splitter.take_back():
+            choice.released = io.StringIO(choice.splitter.answer)
 
     def _release(self, choice: Choice, split: Split) -> None:
         answer, reasoning = split

@@ -67,7 +67,7 @@ class Habits:
     def start_for(self, model: Model, prompt: Prompt) -> Start:
         if model.reasoning == "prefilled":
             return Start.PREFILLED
-        if _is_learned(model):
+        if is_learned(model):
             key, by_family = key_for(model, prompt), _family_is_prefilled(model)
             if (stored := self.prefilled.get(key)) is None:
                 # A switch that is new is no way round what the model's other switches have shown.
@@ -83,7 +83,7 @@ class Habits:
         return Start.DIRECT if prompt.stream else Start.UNKNOWN
 
     def lesson(self, model: Model, prompt: Prompt, evidence: Evidence | None) -> Lesson | None:
-        if evidence is None or not _is_learned(model):
+        if evidence is None or not is_learned(model):
             return None
         key = key_for(model, prompt)
         stored = self.prefilled.get(key)
@@ -106,7 +106,7 @@ class Habits:
             self.prefilled[lesson.key] = lesson.prefilled
 
 
-def _is_learned(model: Model) -> bool:
+def is_learned(model: Model) -> bool:
     return model.reasoning == "auto" and (model.relocated or not model.separates_reasoning)
 
 

@@ -44,9 +44,18 @@ def test_a_lone_closer_is_learned_and_not_unlearned(alice, upstream):
 
 def test_a_late_closer_changes_what_is_stored(alice, upstream, metric):
     upstream.play("unknown-2", says("Hello."), says(*LONE_CLOSER))
-    answers = [answer_of(alice.stream(model="unknown-2")) for _ in range(3)]
-    assert answers[-1] == "Five days."
+    answer_of(alice.stream(model="unknown-2"))
+    _, done = alice.stream(model="unknown-2").events()[-1]
+    assert done["message"]["content"] == "Five days."
+    assert alice.history(done["conversation"])[-1] == ("assistant", "Five days.")
+    assert answer_of(alice.stream(model="unknown-2")) == "Five days."
     assert metric('thinkvault_late_closers_total{model="unknown-2"}') == 1
+
+
+def test_a_model_declared_direct_keeps_what_it_streamed_before_a_stray_closer(alice, upstream):
+    upstream.play("plain", says("Five days.", 0.02, "\n</think>"))
+    _, done = alice.stream().events()[-1]
+    assert alice.history(done["conversation"])[-1] == ("assistant", "Five days.\n")
 
 
 def test_stopping_a_held_reply_puts_none_of_it_in_the_history(alice, upstream):

@@ -139,3 +139,24 @@ def test_prefilled_family(name):
 @pytest.mark.parametrize("name", ["", "gpt-4o", "Qwen3-8B", "qwen3:4b", "DeepSeek-R1-0528", "glm-4.6", "deepseek-v3"])
 def test_other_names_tell_nothing(name):
     assert family_start(name) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "reasoning"),
+    [
+        ("Add the fees.\n</think>\n\n$14.", "$14.", "Add the fees."),
+        ("Add.</think>\n\n    total = 14\n<think>Check.</think>Done.", "    total = 14\nDone.", "Add.\n\nCheck."),
+        ("</think>\n\n$14.", "$14.", None),
+        ("<think>Add.</think>$14.\n</think>", "$14.\n", "Add."),
+        ("It ends with `</think>`.", "It ends with `</think>`.", None),
+    ],
+)
+@pytest.mark.parametrize("size", [1, 1000])
+def test_only_text_before_a_lone_closer_is_taken_back(text, answer, reasoning, size):
+    splitter = Splitter(Start.DIRECT)
+    for at in range(0, len(text), size):
+        splitter.feed(text[at : at + size])
+    splitter.finish(complete=True)
+    shown = splitter.answer
+    assert splitter.take_back() == (shown != answer)
+    assert (splitter.answer, splitter.reasoning) == (answer, reasoning)
