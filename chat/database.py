@@ -7,8 +7,7 @@ If any of them fails, each is run again alone. A job must therefore change nothi
 import asyncio
 import queue
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, ParamSpec, TypeVar
@@ -57,7 +56,10 @@ class Lane:
         try:
             try:
                 if self.atomic:
-                    with _transaction(synced=any(job.synced for job in batch)):
+                    if connection.vendor == "sqlite":
+                        level = "FULL" if any(job.synced for job in batch) else "NORMAL"
+                        connection.cursor().execute(f"PRAGMA synchronous={level}")
+                    with transaction.atomic():
                         for job in batch:
                             job.result = job.run()
                 else:
@@ -72,17 +74,6 @@ class Lane:
             else:
                 for job in batch:
                     self._run([job])
-
-
-@contextmanager
-def _transaction(*, synced: bool) -> Iterator[None]:
-    connection = connections["default"]
-    if connection.vendor == "sqlite":  # which takes this only outside a transaction
-        connection.cursor().execute(f"PRAGMA synchronous={'FULL' if synced else 'NORMAL'}")
-    with transaction.atomic():
-        if connection.vendor == "postgresql" and not synced:
-            connection.cursor().execute("SET LOCAL synchronous_commit TO off")
-        yield
 
 
 def _settle(batch: list[Job]) -> None:
@@ -117,5 +108,8 @@ def write(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asynci
 
 
 def write_unsynced(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-    """The commit does not wait for the disk: it survives a crash at once, and a power cut after the next write()."""
+    """On SQLite, do not wait for the disk. Until the next write(), a power cut can lose the commit, and this process.
+
+    PostgreSQL does wait: it can crash alone, and the caller would go on as if its rows were there.
+    """
     return _writers().submit(partial(function, *args, **kwargs), synced=False)

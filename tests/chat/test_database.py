@@ -21,7 +21,7 @@ def test_a_job_that_fails_takes_no_other_with_it(transactional_db):
     assert sorted(Group.objects.values_list("name", flat=True)) == ["a", "b"]
 
 
-def test_only_an_unsynced_write_skips_the_disk(transactional_db):
+def test_only_an_unsynced_write_to_sqlite_skips_the_disk(transactional_db):
     def waits_for_the_disk():
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA synchronous" if connection.vendor == "sqlite" else "SHOW synchronous_commit")
@@ -34,5 +34,5 @@ def test_only_an_unsynced_write_skips_the_disk(transactional_db):
         writes = [database.write_unsynced, database.write] * 20
         return await asyncio.gather(*(write(waits_for_the_disk) for write in writes))
 
-    assert asyncio.run(in_turn()) == [False, True]
+    assert asyncio.run(in_turn()) == [connection.vendor != "sqlite", True]
     assert all(asyncio.run(together())[1::2])
