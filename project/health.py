@@ -9,7 +9,6 @@ from pathlib import Path
 from django.conf import settings
 from django.core.cache import cache
 from django.db import Error, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
@@ -20,6 +19,7 @@ from chat.api.authentication import bearer_secret
 from chat.api.errors import error_response
 from chat.errors import ChatError
 from chat.reasoning_store import get_store
+from chat.schema import is_migrated
 
 from .celery import app
 
@@ -35,8 +35,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def _database() -> None:
-    migrations = MigrationExecutor(connection)
-    if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
+    if not is_migrated():
         raise RuntimeError("migrations are pending")
     if connection.vendor == "postgresql":
         _postgres_can_write()
