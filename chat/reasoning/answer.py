@@ -7,6 +7,13 @@ from chat.reasoning.page import Page
 _CODE_INDENTS = ("    ", "\t")
 
 
+def after_leading_block(text: str) -> str:
+    """Drop the blank lines that the text begins with, and keep indentation."""
+    words = text.lstrip()
+    _, line_break, indent = text[: len(text) - len(words)].rpartition("\n")
+    return (indent if line_break or indent.startswith(_CODE_INDENTS) else "") + words
+
+
 class Answer:
     """Cutting a block out joins the text on its two sides, and the join must not spell a marker or undo a mention.
 
@@ -31,11 +38,9 @@ class Answer:
         self._blanks.append(text)
 
     def begin(self) -> None:
-        """After a leading block, drop blank lines and keep indentation."""
         blanks = "".join(self._blanks)
         if self._cut:
-            _, line_break, indent = blanks.replace(BOM, "").rpartition("\n")
-            blanks = indent if line_break or indent.startswith(_CODE_INDENTS) else ""
+            blanks = after_leading_block(blanks.replace(BOM, ""))
         self.begun = True
         self.parts.append(blanks)
         self.page.unread.append(blanks.replace(BOM, ""))

@@ -1,10 +1,10 @@
 """Separates one reply as it streams: chooses between the sources of reasoning, and learns how the model starts."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, filterfalse
 from typing import NamedTuple
 
+from chat.reasoning.answer import after_leading_block
 from chat.reasoning.characters import Repairer
 from chat.reasoning.families import Start
 from chat.reasoning.grammar import grammar_for
@@ -26,7 +26,6 @@ NOTHING = Split("", "")
 # Content that repeats this many characters of the reasoning field does not do so by chance.
 _ECHO_LENGTH = 24
 _CLOSER_STARTS = "<[◁"
-_BLANK_LINES = re.compile(r"\A\s*\n")
 
 
 class Splitter:
@@ -100,7 +99,7 @@ class Splitter:
         early = self._scanner.released_early
         if not (self.lone_closer and (text := "".join(self._answer[:early]).strip())):
             return False
-        self._answer[:] = [_BLANK_LINES.sub("", "".join(self._answer[early:]))]
+        self._answer[:] = [after_leading_block("".join(self._answer[early:]))]
         self._scanner.reasoning.insert(0, text + "\n\n")
         self._scanner.released_early = 0
         return True

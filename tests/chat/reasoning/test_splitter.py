@@ -146,6 +146,7 @@ def test_other_names_tell_nothing(name):
     [
         ("Add the fees.\n</think>\n\n$14.", "$14.", "Add the fees."),
         ("Add.</think>\n\n    total = 14\n<think>Check.</think>Done.", "    total = 14\nDone.", "Add.\n\nCheck."),
+        ("Add the fees.</think> $14.", "$14.", "Add the fees."),
         ("</think>\n\n$14.", "$14.", None),
         ("<think>Add.</think>$14.\n</think>", "$14.\n", "Add."),
         ("It ends with `</think>`.", "It ends with `</think>`.", None),
